@@ -1,0 +1,86 @@
+//! Cost models: what one instruction costs.
+
+/// A cost, in thousandths of the model's unit.
+pub type Cost = i64;
+
+/// The kinds of instruction that a cost model tells apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Operation {
+    Free,
+    Add,
+    Logic,
+    Shift,
+    Multiply,
+    Divide,
+    MinMax,
+    Compare,
+    Select,
+    Float,
+    FloatDivide,
+    Truncate,
+    Extend,
+    Reinterpret,
+    /// An address at a constant distance from another.
+    Offset,
+    /// An address with variable indices.
+    Index,
+    Aggregate,
+    Freeze,
+    Load,
+    Store,
+    Alloca,
+    Call,
+    /// An intrinsic that makes no code, such as a lifetime marker or an assumption.
+    Marker,
+    Pad,
+    Other,
+    /// A phi, without its inputs.
+    Phi,
+    /// One input of a phi, paid on its edge.
+    PhiInput,
+    /// A comparison's result kept as a value instead of being branched on or selected by at once.
+    Flag,
+    Jump,
+    Branch,
+    Switch,
+    Return,
+    Unreachable,
+    /// A constant table; its `operands` are its bytes.
+    Table,
+}
+
+/// An instruction as a cost model sees it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Instruction {
+    /// Its kind.
+    pub operation: Operation,
+    /// How many machine registers its widest operand or result fills; at least 1.
+    pub words: u32,
+    /// The arguments of a call, the cases of a switch, the variable indices of an address.
+    pub operands: u32,
+    /// The width, as a signed number, of its widest constant operand; 0 without one.
+    pub constant_bits: u32,
+}
+
+/// The cost of an instruction is `fixed`, plus `per_run` times how often it runs in one call.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Price {
+    /// What it costs to exist.
+    pub fixed: Cost,
+    /// What it costs to run once.
+    pub per_run: Cost,
+}
+
+impl Price {
+    /// The cost at a frequency, where 1 is once a call.
+    pub fn at(self, frequency: f32) -> Cost {
+        self.fixed + (self.per_run as f32 * frequency) as Cost
+    }
+}
+
+/// Prices instructions.
+pub trait CostModel: Send + Sync {
+    /// The price of one instruction.
+    fn price(&self, instruction: Instruction) -> Price;
+}

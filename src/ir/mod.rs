@@ -1,0 +1,22 @@
+//! Functions in SSA form, as LLVM defines them.
+//!
+//! A [`Function`] stands alone: it carries its target, its types and the facts that it needs about
+//! callees and globals. Parameters, constants and instructions are all [`Value`]s of one arena.
+//! Phi inputs are keyed by [`Edge`], not by predecessor block.
+
+mod function;
+mod metadata;
+mod op;
+mod shape;
+mod target;
+mod types;
+
+pub use function::*;
+pub use metadata::*;
+pub use op::*;
+pub use shape::*;
+pub use target::*;
+pub use types::*;
+
+/// An interned string. Its order depends on the order of interning, so never sort by it.
+pub type Symbol = symbol_table::GlobalSymbol;

@@ -1,0 +1,5 @@
+//! An equality-saturation optimizer for LLVM IR.
+
+pub mod ir;
+
+mod collections;

@@ -1,0 +1,3 @@
+//! The `phisat` command.
+
+fn main() {}
