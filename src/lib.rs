@@ -3,3 +3,6 @@
 pub mod ir;
 
 mod collections;
+mod diagnostic;
+
+pub use diagnostic::Diagnostic;
