@@ -1,5 +1,6 @@
 //! An equality-saturation optimizer for LLVM IR.
 
+pub mod check;
 pub mod ir;
 
 mod collections;
