@@ -4,13 +4,18 @@
 //! callees and globals. Parameters, constants and instructions are all [`Value`]s of one arena.
 //! Phi inputs are keyed by [`Edge`], not by predecessor block.
 
+mod cfg;
+mod frequency;
 mod function;
+mod layout;
 mod metadata;
 mod op;
 mod shape;
 mod target;
 mod types;
 
+pub use cfg::*;
+pub use frequency::*;
 pub use function::*;
 pub use metadata::*;
 pub use op::*;
