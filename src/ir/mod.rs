@@ -7,6 +7,7 @@
 mod cfg;
 mod frequency;
 mod function;
+mod known;
 mod layout;
 mod metadata;
 mod op;
@@ -17,6 +18,7 @@ mod types;
 pub use cfg::*;
 pub use frequency::*;
 pub use function::*;
+pub use known::*;
 pub use metadata::*;
 pub use op::*;
 pub use shape::*;
