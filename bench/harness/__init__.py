@@ -1,0 +1,1 @@
+"""Builds the corpus and measures phisat beside LLVM. See docs/benchmarks.md."""
