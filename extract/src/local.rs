@@ -1,0 +1,162 @@
+//! Local search, the default extractor.
+
+mod evict;
+mod moves;
+
+use std::cmp::Reverse;
+
+use cranelift_entity::EntityRef;
+
+use crate::index::Index;
+use crate::state::{Change, State};
+use crate::{Class, Cost, Extractor, Node, Problem, Solution};
+
+/// The steps that a search may take, for each node, child and joint and on top of that.
+const WORK_PER_ITEM: u64 = 200;
+const WORK_AT_LEAST: u64 = 50_000;
+
+/// Improves a solution by moves that lower its cost, until none does or its budget is spent.
+///
+/// It starts from the input program, and so is never worse than that. A move switches one class or tie
+/// to another node, or switches all users of one class away from it. Before a move is judged, the
+/// classes that it made live take their best nodes, and other classes may come to share them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Local;
+
+impl Extractor for Local {
+    fn extract(&self, problem: &Problem) -> Option<Solution> {
+        Local::solve(&Index::new(problem))
+    }
+}
+
+impl Local {
+    pub(crate) fn solve(index: &Index) -> Option<Solution> {
+        let start = State::new(index, index.input());
+        let before = start.cost;
+        let mut search = Search::new(start);
+        search.descend();
+        // A dead cycle that went unnoticed may have hidden a loss behind its negative costs.
+        let found = search.state.into_solution().filter(|found| found.cost <= before);
+        found.or_else(|| State::new(index, index.input()).into_solution())
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Move {
+    Switch(Node),
+    Evict(Class),
+}
+
+/// Lower is better, and earlier fields count before later ones.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Score {
+    /// References to the classes that are being evicted.
+    holdouts: u32,
+    faults: u32,
+    cost: Cost,
+}
+
+pub(crate) struct Search<'a> {
+    pub state: State<'a>,
+    index: &'a Index<'a>,
+    /// The value of `state.work` at which the search stops.
+    budget: u64,
+    /// The classes that have more than one node.
+    open: Vec<Class>,
+    /// The work that each class has caused in this round as a part of other moves.
+    spent: Vec<u32>,
+    evicting: Vec<Class>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(state: State<'a>) -> Search<'a> {
+        let index = state.index;
+        Search {
+            index,
+            budget: state.work + WORK_AT_LEAST + WORK_PER_ITEM * index.size(),
+            open: index.classes().filter(|&class| index.nodes(class).len() > 1).collect(),
+            spent: vec![0; index.problem.class_count()],
+            evicting: Vec::new(),
+            state,
+        }
+    }
+
+    /// Makes moves until none helps.
+    pub fn descend(&mut self) {
+        let mut first = true;
+        while !self.open.is_empty() && self.round(first) {
+            first = false;
+        }
+    }
+
+    /// Tries every move once, and tells whether any helped.
+    fn round(&mut self, defer_claims: bool) -> bool {
+        let before = self.score();
+        let mut deferred = Vec::new();
+        self.spent.fill(0);
+        for position in 0..self.open.len() {
+            for &node in self.index.nodes(self.open[position]) {
+                self.offer(Move::Switch(node), defer_claims.then_some(&mut deferred));
+            }
+        }
+        for class in self.eviction_candidates() {
+            self.offer(Move::Evict(class), defer_claims.then_some(&mut deferred));
+        }
+        // Moves that claim something may exclude each other, so the greatest gain goes first.
+        deferred.sort_by_key(|&(gain, _)| Reverse(gain));
+        self.spent.fill(0);
+        for (_, step) in deferred {
+            self.offer(step, None);
+        }
+        self.score() < before
+    }
+
+    /// Makes a move if it helps. If it claims something, it is only added to `deferred`, with its gain.
+    fn offer(&mut self, step: Move, deferred: Option<&mut Vec<(Cost, Move)>>) {
+        let before = self.score();
+        let helped = self.has_budget()
+            && match step {
+                Move::Switch(node) => self.try_switch(node, moves::DEPTH),
+                Move::Evict(class) => self.try_evict(class, evict::DEPTH),
+            };
+        let claims =
+            |change: &Change| matches!(*change, Change::Activated(node) if !self.index.stakes(node).is_empty());
+        if let Some(deferred) = deferred.filter(|_| helped && self.state.log.iter().any(claims)) {
+            deferred.push((before.cost - self.state.cost, step));
+            self.state.undo(0);
+        }
+        self.state.log.clear();
+    }
+
+    fn score(&self) -> Score {
+        let holdouts = self.evicting.iter().map(|&class| self.state.references(class)).sum();
+        Score { holdouts, faults: self.state.faults, cost: self.state.cost }
+    }
+
+    fn has_budget(&self) -> bool {
+        self.state.work < self.budget
+    }
+
+    /// Keeps what `change` does if it succeeds and lowers the score.
+    fn keep_if_better(&mut self, change: impl FnOnce(&mut Self, Score) -> bool) -> bool {
+        let (mark, before) = (self.state.log.len(), self.score());
+        let better = change(self, before) && self.score() < before;
+        if !better {
+            self.state.undo(mark);
+        }
+        better
+    }
+
+    /// Runs a part of a move on behalf of a class, unless that class has had its share of this round.
+    /// Otherwise a wide phi or a popular block would be looked at again for each of its edges.
+    fn on_account_of<T: Default>(&mut self, class: Class, part: impl FnOnce(&mut Self) -> T) -> T {
+        const SHARE: u32 = 4096;
+        if self.spent[class.index()] > SHARE || !self.has_budget() {
+            return T::default();
+        }
+        let start = self.state.work;
+        let result = part(self);
+        self.spent[class.index()] += (self.state.work - start).min(SHARE.into()) as u32 + 1;
+        result
+    }
+}
