@@ -18,8 +18,6 @@ PEERS = {
     "gvn": f"early-cse<memssa>,{ONE},correlated-propagation,gvn,sccp,adce,{ONE},{ONE}",
     "extra": f"gvn-hoist,gvn-sink,newgvn,{ONE},{ONE}",
 }
-# Without the last flag, opt strips broken debug info and succeeds.
-VERIFY = ("opt-22", "-passes=verify", "-disable-upgrade-debug-info")
 PROGRAM_LIMIT_S = 30
 
 # These read text as opt prints it, where a continued instruction is indented further.
@@ -48,13 +46,13 @@ class Llvm:
 
     def verify(self, module: Path) -> None:
         """Run LLVM's verifier."""
-        self._corpus.remember("verifies", module, lambda: run(*VERIFY, "-disable-output", module))
+        self._corpus.remember("verifies", module, lambda: _verify("-disable-output", module))
 
     def census(self, module: Path) -> Census:
         """Verify a module and count its opcodes."""
 
         def count() -> Census:
-            functions = FUNCTION.findall(run(*VERIFY, "-S", module))
+            functions = FUNCTION.findall(_verify("-S", module))
             return {name: Counter(OPCODE.findall(body)) for name, body in functions}
 
         return self._corpus.remember("census", module, count)
@@ -102,9 +100,14 @@ class Llvm:
         return instructions, printed
 
 
+def _verify(*argv: Argument) -> str:
+    # opt strips broken debug info and succeeds.
+    return run("opt-22", "-passes=verify", *argv, fatal_warning="ignoring invalid debug info")
+
+
 def _compile(module: Path, level: str, scratch: Path) -> Path:
     bitcode, output = scratch / "module.bc", scratch / "module.o"
-    run(*VERIFY, module, "-o", bitcode)
+    _verify(module, "-o", bitcode)
     run("llc-22", level, "-relocation-model=pic", "-disable-verify", "-filetype=obj", bitcode, "-o", output)
     return output
 

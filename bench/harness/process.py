@@ -41,8 +41,8 @@ def note(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def run(*argv: Argument, limit_s: float = TIME_LIMIT_S) -> str:
-    """Return the standard output of a command that has to succeed."""
+def run(*argv: Argument, limit_s: float = TIME_LIMIT_S, fatal_warning: str | None = None) -> str:
+    """Return the standard output of a command that has to succeed, and not to print `fatal_warning`."""
     command = shlex.join(map(str, argv))
     try:
         child = Popen(argv, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, errors="replace", process_group=0)
@@ -56,7 +56,7 @@ def run(*argv: Argument, limit_s: float = TIME_LIMIT_S) -> str:
         finally:
             if child.poll() is None:
                 os.killpg(child.pid, signal.SIGKILL)
-    if child.returncode != 0:
+    if child.returncode != 0 or (fatal_warning and fatal_warning in errors):
         message = errors.strip().splitlines()[-MESSAGE_LINES:]
         raise CommandError("\n".join([f"exit code {child.returncode}: {command}", *message]))
     return output

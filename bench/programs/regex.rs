@@ -67,7 +67,7 @@ fn main() {
         state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         choices[(state >> 33) as usize % choices.len()]
     };
-    for round in 0..2000 {
+    for round in 0..3000 {
         let tail = pick(if round % 6 == 0 { MISTAKES } else { PIECES });
         let pattern = format!("(?:{}){}{}{tail}", pick(PIECES), pick(&["", "|", "*", "{2}"]), pick(PIECES));
         if let Ok(ast) = Parser::new().parse(&pattern) {
