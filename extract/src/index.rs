@@ -54,6 +54,8 @@ pub(crate) struct Index<'a> {
     pub slots: usize,
     nodes: Lists<Node>,
     users: Lists<User>,
+    /// How many of each class's users, the last ones, are joints.
+    joint_uses: Vec<u32>,
     joints: Lists<(Node, u32)>,
     stakes: Lists<Stake>,
     claimants: Lists<(Node, u32)>,
@@ -68,6 +70,8 @@ impl<'a> Index<'a> {
             .clone()
             .flat_map(|node| problem.children(node).iter().map(move |child| (child.index(), [node; 2])));
         let pairs = problem.joints.iter().filter_map(|joint| Some((joint.child?.index(), joint.nodes)));
+        let mut joint_uses = vec![0; classes];
+        pairs.clone().for_each(|(child, _)| joint_uses[child] += 1);
         let joints = problem.joints.iter().zip(0..).flat_map(|(&Joint { nodes: [a, b], .. }, number)| {
             [(a.index(), (b, number)), (b.index(), (a, number))].into_iter().take(if a == b { 1 } else { 2 })
         });
@@ -91,6 +95,7 @@ impl<'a> Index<'a> {
             slots: stakes.last().map_or(0, |(_, stake)| stake.slot as usize + 1),
             nodes: Lists::new(classes, every_node.map(|node| (problem.class(node).index(), node))),
             users: Lists::new(classes, parents.chain(pairs)),
+            joint_uses,
             joints: Lists::new(nodes, joints),
             stakes: Lists::new(nodes, stakes.iter().map(|&(node, stake)| (node.index(), stake))),
             claimants: Lists::new(
@@ -105,9 +110,11 @@ impl<'a> Index<'a> {
         (0..self.problem.class_count()).map(Class::new)
     }
 
-    /// A measure of the problem for budgets.
-    pub fn size(&self) -> u64 {
-        (self.problem.nodes().len() + self.users.items.len() + self.joints.items.len() + self.stakes.items.len()) as u64
+    /// The steps that a search may take: some for each node, child, joint and claim.
+    pub fn budget(&self) -> u64 {
+        let size =
+            self.problem.nodes().len() + self.users.items.len() + self.joints.items.len() + self.stakes.items.len();
+        50_000 + 200 * size as u64
     }
 
     #[inline]
@@ -124,6 +131,20 @@ impl<'a> Index<'a> {
     #[inline]
     pub fn users(&self, class: Class) -> &[User] {
         self.users.of(class.index())
+    }
+
+    /// A node for each time that a class is its own child, and not a joint's.
+    pub fn parents(&self, class: Class) -> impl ExactSizeIterator<Item = Node> {
+        let users = self.users(class);
+        users[..users.len() - self.joint_uses[class.index()] as usize].iter().map(|user| user[0])
+    }
+
+    /// Appends all that any node of a class may need.
+    pub fn successors(&self, class: Class, found: &mut Vec<Class>) {
+        for &node in self.nodes(class) {
+            found.extend(self.problem.children(node));
+            found.extend(self.joints(node).filter_map(|(_, joint)| joint.child));
+        }
     }
 
     /// The joints of a node, each with its other node.

@@ -9,11 +9,7 @@ use cranelift_entity::EntityRef;
 
 use crate::index::Index;
 use crate::state::{Change, State};
-use crate::{Class, Cost, Extractor, Node, Problem, Solution};
-
-/// The steps that a search may take, for each node, child and joint and on top of that.
-const WORK_PER_ITEM: u64 = 200;
-const WORK_AT_LEAST: u64 = 50_000;
+use crate::{Class, Cost, Extractor, Greedy, Node, Problem, Solution};
 
 /// Improves a solution by moves that lower its cost, until none does or its budget is spent.
 ///
@@ -31,13 +27,13 @@ impl Extractor for Local {
 
 impl Local {
     pub(crate) fn solve(index: &Index) -> Option<Solution> {
-        let start = State::new(index, index.input());
-        let before = start.cost;
-        let mut search = Search::new(start);
+        let start = || if index.problem.from_program { State::new(index, index.input()) } else { Greedy::start(index) };
+        let mut search = Search::new(start());
+        let before = search.score();
         search.descend();
         // A dead cycle that went unnoticed may have hidden a loss behind its negative costs.
-        let found = search.state.into_solution().filter(|found| found.cost <= before);
-        found.or_else(|| State::new(index, index.input()).into_solution())
+        let found = search.state.into_solution()?;
+        if before.faults == 0 && found.cost > before.cost { start().into_solution() } else { Some(found) }
     }
 }
 
@@ -73,7 +69,7 @@ impl<'a> Search<'a> {
         let index = state.index;
         Search {
             index,
-            budget: state.work + WORK_AT_LEAST + WORK_PER_ITEM * index.size(),
+            budget: state.work + index.budget(),
             open: index.classes().filter(|&class| index.nodes(class).len() > 1).collect(),
             spent: vec![0; index.problem.class_count()],
             evicting: Vec::new(),

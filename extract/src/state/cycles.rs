@@ -24,13 +24,7 @@ pub(super) struct Scratch {
 impl State<'_> {
     #[inline]
     fn component(&mut self, class: Class) -> Option<u32> {
-        let index = self.index;
-        self.components.of(class, |class, successors| {
-            for &node in index.nodes(class) {
-                successors.extend(index.problem.children(node));
-                successors.extend(index.joints(node).filter_map(|(_, joint)| joint.child));
-            }
-        })
+        self.components.of(class, |class, found| self.index.successors(class, found))
     }
 
     /// Whether the choices lead from a child of `node` to its own class.
