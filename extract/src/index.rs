@@ -133,10 +133,20 @@ impl<'a> Index<'a> {
         self.users.of(class.index())
     }
 
-    /// A node for each time that a class is its own child, and not a joint's.
-    pub fn parents(&self, class: Class) -> impl ExactSizeIterator<Item = Node> {
+    /// The users that are nodes and not joints, in ascending order.
+    fn node_users(&self, class: Class) -> &[User] {
         let users = self.users(class);
-        users[..users.len() - self.joint_uses[class.index()] as usize].iter().map(|user| user[0])
+        &users[..users.len() - self.joint_uses[class.index()] as usize]
+    }
+
+    /// A node for each time that it has a class as a child.
+    pub fn parents(&self, class: Class) -> impl ExactSizeIterator<Item = Node> {
+        self.node_users(class).iter().map(|user| user[0])
+    }
+
+    /// Quick however many children the node has.
+    pub fn has_child(&self, node: Node, class: Class) -> bool {
+        self.node_users(class).binary_search(&[node; 2]).is_ok()
     }
 
     /// Appends all that any node of a class may need.

@@ -2,6 +2,7 @@
 
 mod evict;
 mod moves;
+mod wander;
 
 use std::cmp::Reverse;
 
@@ -16,6 +17,9 @@ use crate::{Class, Cost, Extractor, Greedy, Node, Problem, Solution};
 /// It starts from the input program, and so is never worse than that. A move switches one class or tie
 /// to another node, or switches all users of one class away from it. Before a move is judged, the
 /// classes that it made live take their best nodes, and other classes may come to share them.
+///
+/// A problem that is not `from_program` starts from the result of [`Greedy`] instead, and the search
+/// goes on from seeded random changes to each local optimum.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Local;
 
@@ -31,6 +35,9 @@ impl Local {
         let mut search = Search::new(start());
         let before = search.score();
         search.descend();
+        if !index.problem.from_program {
+            search.wander();
+        }
         // A dead cycle that went unnoticed may have hidden a loss behind its negative costs.
         let found = search.state.into_solution()?;
         if before.faults == 0 && found.cost > before.cost { start().into_solution() } else { Some(found) }
@@ -79,7 +86,7 @@ impl<'a> Search<'a> {
 
     /// Makes moves until none helps.
     pub fn descend(&mut self) {
-        let mut first = true;
+        let mut first = self.index.problem.from_program;
         while !self.open.is_empty() && self.round(first) {
             first = false;
         }
@@ -89,9 +96,14 @@ impl<'a> Search<'a> {
     fn round(&mut self, defer_claims: bool) -> bool {
         let before = self.score();
         let mut deferred = Vec::new();
+        self.state.work += self.spent.len() as u64 / 16 + self.open.len() as u64;
         self.spent.fill(0);
         for position in 0..self.open.len() {
-            for &node in self.index.nodes(self.open[position]) {
+            let class = self.open[position];
+            if !self.state.is_live(class) {
+                continue;
+            }
+            for &node in self.index.nodes(class) {
                 self.offer(Move::Switch(node), defer_claims.then_some(&mut deferred));
             }
         }
@@ -100,7 +112,11 @@ impl<'a> Search<'a> {
         }
         // Moves that claim something may exclude each other, so the greatest gain goes first.
         deferred.sort_by_key(|&(gain, _)| Reverse(gain));
-        self.spent.fill(0);
+        if !deferred.is_empty() {
+            // Finding these moves may have used up the budget.
+            self.budget = self.budget.max(self.state.work + self.index.budget() / 2);
+            self.spent.fill(0);
+        }
         for (_, step) in deferred {
             self.offer(step, None);
         }
@@ -109,7 +125,7 @@ impl<'a> Search<'a> {
 
     /// Makes a move if it helps. If it claims something, it is only added to `deferred`, with its gain.
     fn offer(&mut self, step: Move, deferred: Option<&mut Vec<(Cost, Move)>>) {
-        let before = self.score();
+        let (mark, before) = (self.state.log.len(), self.score());
         let helped = self.has_budget()
             && match step {
                 Move::Switch(node) => self.try_switch(node, moves::DEPTH),
@@ -117,11 +133,10 @@ impl<'a> Search<'a> {
             };
         let claims =
             |change: &Change| matches!(*change, Change::Activated(node) if !self.index.stakes(node).is_empty());
-        if let Some(deferred) = deferred.filter(|_| helped && self.state.log.iter().any(claims)) {
+        if let Some(deferred) = deferred.filter(|_| helped && self.state.log[mark..].iter().any(claims)) {
             deferred.push((before.cost - self.state.cost, step));
-            self.state.undo(0);
+            self.state.undo(mark);
         }
-        self.state.log.clear();
     }
 
     fn score(&self) -> Score {

@@ -133,6 +133,30 @@ fn ties_switch_together() {
 }
 
 #[test]
+fn a_wide_tie_that_loses_leaves_some_budget() {
+    let mut program = Program::default();
+    let members: Vec<_> = (0..10_000).map(|_| program.root(0, &[]).0).collect();
+    let tie = members.into_iter().map(|class| program.or(class, 1, &[])).collect();
+    program.0.ties.push(tie);
+    let (last, _) = program.root(5, &[]);
+    program.or(last, 0, &[]);
+    assert_eq!(program.cost(), 0);
+}
+
+#[test]
+fn a_gain_is_taken_though_weighing_claims_used_up_the_budget() {
+    let mut program = Program::default();
+    let blocks: Vec<_> = (0..10_000).map(|_| program.0.add_class()).collect();
+    program.0.roots.push(blocks[0]);
+    for (position, &block) in blocks.iter().enumerate() {
+        program.or(block, 1, blocks.get(position + 1..position + 2).unwrap_or(&[]));
+        let shortcut = program.or(block, 2, &[]);
+        program.claim(shortcut, 0, position as u32);
+    }
+    assert_eq!(program.cost(), 2);
+}
+
+#[test]
 fn a_pair_earns_its_saving() {
     let mut program = Program::default();
     let [(a, _), (b, _)] = [program.root(5, &[]), program.root(5, &[])];

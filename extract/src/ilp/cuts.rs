@@ -46,10 +46,10 @@ impl Encoding<'_> {
 
     /// If any class of a cycle is live, some live one does not have the next as a child.
     fn cut_cycle(&mut self, cycle: &[Class]) {
-        let (index, problem) = (self.index, self.index.problem);
+        let index = self.index;
         let steps = cycle.iter().zip(cycle.iter().cycle().skip(1));
         let leaving = steps.flat_map(|(&class, next)| {
-            index.nodes(class).iter().copied().filter(move |&node| !problem.children(node).contains(next))
+            index.nodes(class).iter().copied().filter(move |&node| !index.has_child(node, *next))
         });
         let leaving = self.sum(leaving);
         self.program.at_most(self.live(cycle[0]), leaving);

@@ -41,7 +41,7 @@ impl Search<'_> {
 
     /// A quick look at whether [`Search::evict`] can succeed.
     fn may_evict(&mut self, class: Class, depth: u32) -> bool {
-        let (index, problem) = (self.index, self.index.problem);
+        let index = self.index;
         let look = |search: &mut Self| {
             let mut references = 0;
             for &user in index.users(class) {
@@ -52,8 +52,7 @@ impl Search<'_> {
                 references += 1;
                 let can_switch = |owner| {
                     let nodes = index.nodes(owner);
-                    nodes.len() > 1
-                        && nodes.iter().any(|node| !user.contains(node) && !problem.children(*node).contains(&class))
+                    nodes.len() > 1 && nodes.iter().any(|node| !user.contains(node) && !index.has_child(*node, class))
                 };
                 let can_leave = search.is_leaving(user)
                     || search.owners(user).any(can_switch)

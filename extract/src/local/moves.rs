@@ -14,19 +14,26 @@ const MAX_RIVALS: usize = 64;
 impl Search<'_> {
     /// Switches a live class to a node, if that and what can follow from it lower the score.
     pub(super) fn try_switch(&mut self, node: Node, depth: u32) -> bool {
-        let is_settled =
-            self.state.is_active(node) && self.index.tie(node).is_none_or(|tie| !self.state.is_broken(tie));
-        if is_settled || !self.state.is_live(self.index.problem.class(node)) {
+        let (problem, tie) = (self.index.problem, self.index.tie(node));
+        let is_settled = self.state.is_active(node) && tie.is_none_or(|tie| !self.state.is_broken(tie));
+        if is_settled || !self.state.is_live(problem.class(node)) {
             return false;
         }
-        self.keep_if_better(|search, before| {
-            let mark = search.state.log.len();
-            let switched = search.state.switch(node);
-            if switched && depth > 0 {
-                search.follow_up(mark, node, before, depth - 1);
-            }
-            switched
-        })
+        let attempt = |search: &mut Self| {
+            search.keep_if_better(|search, before| {
+                let mark = search.state.log.len();
+                let switched = search.state.switch(node);
+                if switched && depth > 0 {
+                    search.follow_up(mark, node, before, depth - 1);
+                }
+                switched
+            })
+        };
+        match tie {
+            // Every node of a tie leads to the same switch.
+            Some(tie) => self.on_account_of(problem.class(problem.ties[tie][0]), attempt),
+            None => attempt(self),
+        }
     }
 
     /// Gives a live class its best node.
