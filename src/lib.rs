@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod ir;
+pub mod llvm;
 
 mod collections;
 mod diagnostic;

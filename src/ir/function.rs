@@ -297,6 +297,24 @@ impl Function {
         (op.code == Opcode::Int).then(|| self.pools.numbers[op.detail as usize])
     }
 
+    /// The part of `ty` that an index of a `getelementptr`, other than its first, selects.
+    pub fn indexed_type(&self, ty: Type, index: Value) -> Option<Type> {
+        if !matches!(ty.kind(), super::TypeKind::Struct { .. }) {
+            return ty.member(0);
+        }
+        let ValueData { op, ty: index_type, .. } = self[index];
+        let field = match op.code {
+            _ if index_type.lane() != Type::int(32) => return None,
+            // All lanes of a vector of field numbers are equal, so the last will do.
+            Opcode::Literal => match &*self.pools.literals.get_index(op.detail as usize)?.text {
+                "zeroinitializer" => 0,
+                text => text.trim_end_matches(['>', ')']).rsplit(' ').next()?.parse().ok()?,
+            },
+            _ => self.as_int(index)? as u64,
+        };
+        ty.member(field)
+    }
+
     /// The shape of a call or an unmodelled instruction.
     #[inline]
     pub fn shape(&self, op: Op) -> Option<&Shape> {

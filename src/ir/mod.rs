@@ -14,6 +14,7 @@ mod op;
 mod shape;
 mod target;
 mod types;
+mod verify;
 
 pub use cfg::*;
 pub use frequency::*;
@@ -24,6 +25,7 @@ pub use op::*;
 pub use shape::*;
 pub use target::*;
 pub use types::*;
+pub use verify::{VerifyError, verify};
 
 /// An interned string. Its order depends on the order of interning, so never sort by it.
 pub type Symbol = symbol_table::GlobalSymbol;

@@ -13,6 +13,19 @@ pub struct Template {
     pub holes: Vec<(u32, Hole)>,
 }
 
+impl Template {
+    /// Appends the text to `out`, and lets `fill` append what goes in each hole.
+    pub fn fill(&self, out: &mut String, mut fill: impl FnMut(&mut String, Hole)) {
+        let mut copied = 0;
+        for &(offset, hole) in &self.holes {
+            *out += &self.text[copied..offset as usize];
+            copied = offset as usize;
+            fill(out, hole);
+        }
+        *out += &self.text[copied..];
+    }
+}
+
 /// What fills a hole of a [`Template`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Hole {
@@ -87,6 +100,10 @@ bitflags! {
         const FIXED = 1 << 6;
         /// Some attribute turns some values here into poison.
         const MAY_POISON = 1 << 7;
+        /// The operand must be a constant. Always set together with `FIXED`.
+        const CONSTANT = 1 << 8;
+        /// The operand must be an `alloca`. Always set together with `FIXED`.
+        const ALLOCA = 1 << 9;
     }
 }
 
@@ -108,7 +125,7 @@ pub struct Attributes {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Shape {
     /// Its text. For a call or an invoke, only what follows the keyword and fast-math flags, up to
-    /// `to label`, so that one shape serves both.
+    /// `to label`, so that one shape serves both; `musttail ` or `notail ` goes in front of that.
     pub template: Template,
     /// What it may do, from the attributes of both call and callee.
     pub effects: Effects,
@@ -116,6 +133,8 @@ pub struct Shape {
     pub result: Attributes,
     /// The attributes of each operand, the callee included.
     pub operands: Vec<Attributes>,
+    /// The type that the template states for each operand; empty if it states none.
+    pub operand_types: Vec<Type>,
     /// What it is, where that is known.
     pub role: Role,
 }

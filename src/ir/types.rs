@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::sync::{LazyLock, PoisonError, RwLock};
+use std::sync::{LazyLock, OnceLock, PoisonError, RwLock};
 
 use rustc_hash::FxBuildHasher;
 
@@ -19,6 +19,7 @@ pub struct Type(&'static Interned);
 struct Interned {
     kind: TypeKind,
     hash: u64,
+    spelling: OnceLock<Box<str>>,
 }
 
 /// What a [`Type`] is made of.
@@ -116,7 +117,7 @@ impl Type {
                 TypeKind::Struct { name: None, fields, .. } => FxBuildHasher.hash_one(fields),
                 _ => FxBuildHasher.hash_one(kind.to_string()),
             };
-            Type(Box::leak(Box::new(Interned { kind: kind.clone(), hash })))
+            Type(Box::leak(Box::new(Interned { kind: kind.clone(), hash, spelling: OnceLock::new() })))
         })
     }
 
@@ -150,6 +151,12 @@ impl Type {
         &self.0.kind
     }
 
+    /// Its spelling in LLVM's text.
+    #[inline]
+    pub fn as_str(self) -> &'static str {
+        self.0.spelling.get_or_init(|| self.0.kind.to_string().into())
+    }
+
     /// The width of a scalar integer of at most [`MAX_INT_BITS`].
     pub fn bits(self) -> Option<u32> {
         match *self.kind() {
@@ -178,6 +185,15 @@ impl Type {
         match *self.kind() {
             TypeKind::Vector { element, .. } => element,
             _ => self,
+        }
+    }
+
+    /// The type that `extractvalue` finds at `index` of a structure or an array.
+    pub fn field(self, index: u32) -> Option<Type> {
+        match *self.kind() {
+            TypeKind::Array { len, .. } if u64::from(index) >= len => None,
+            TypeKind::Vector { .. } => None,
+            _ => self.member(index.into()),
         }
     }
 

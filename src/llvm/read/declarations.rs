@@ -1,0 +1,193 @@
+//! Global variables, aliases and the headers of functions.
+
+use std::ops::Range;
+
+use super::attributes::Parameter;
+use super::{Cache, FunctionAttributes, Parser};
+use crate::ir::{Global, Modes, Symbol, Type};
+use crate::llvm::Result;
+use crate::llvm::index::{GlobalEntry, Index};
+use crate::llvm::lexer::{Kind, Token};
+use crate::llvm::spelling::{key, one_of, spell};
+
+/// The keywords between `@name =` and `global` that say nothing of use.
+const PREFIXES: &str = "private internal linkonce_odr weak_odr available_externally dso_local dso_preemptable default \
+    hidden protected dllexport unnamed_addr local_unnamed_addr externally_initialized";
+
+/// What the top level says about a global.
+#[derive(Default)]
+pub(in crate::llvm) struct Declared {
+    /// With its `@`.
+    pub spelling: Box<str>,
+    alias: bool,
+    may_be_null: bool,
+    dynamic_address: bool,
+    constant: bool,
+    size: Option<u64>,
+    align_log2: u8,
+    pub(super) header: Option<Box<Header>>,
+}
+
+impl Declared {
+    /// The facts about the global, whose pointers are in this address space.
+    pub(super) fn global(&self, name: Symbol, space: u32) -> Global {
+        let Declared { alias, may_be_null, dynamic_address, constant, size, align_log2, .. } = *self;
+        let non_null = !alias && !may_be_null && space == 0;
+        Global { name, distinct: !alias, non_null, dynamic_address, constant, size, align_log2 }
+    }
+}
+
+/// All of a function but its body.
+pub(super) struct Header {
+    pub result: (Type, Parameter),
+    pub params: Vec<(Type, Parameter, Option<Token>)>,
+    pub variadic: bool,
+    pub attributes: FunctionAttributes,
+    /// Its `!dbg` node.
+    pub scope: Option<Range<u32>>,
+    pub end: u32,
+}
+
+/// Reads the named types and the globals that the scan found.
+pub(in crate::llvm) fn declarations(index: &mut Index) -> Result<()> {
+    let mut cache = Cache::default();
+    let mut parser = Parser::new(index, &mut cache, 0);
+    for entry in index.types.values() {
+        parser.named_type(entry.name)?;
+    }
+    let declared = index.globals.values().map(|entry| parser.declaration(entry)).collect::<Result<Vec<_>>>()?;
+    for ((name, entry), declared) in index.globals.iter_mut().zip(declared) {
+        entry.declared = Declared { spelling: spell("@", name).into(), ..declared };
+    }
+    Ok(())
+}
+
+impl Parser<'_, '_> {
+    fn declaration(&mut self, entry: &GlobalEntry) -> Result<Declared> {
+        self.seek(entry.span.start);
+        let declared = if self.bump().kind == Kind::Global { self.variable()? } else { self.header(entry)? };
+        match entry.body {
+            Some(brace) if self.token.start != brace => Err(self.expected("`{`")),
+            Some(_) => Ok(declared),
+            None => self.expect_end(entry.span.end).map(|()| declared),
+        }
+    }
+
+    fn variable(&mut self) -> Result<Declared> {
+        self.expect_sign(b'=')?;
+        let mut declared = Declared::default();
+        let (mut external, mut replaceable) = (false, false);
+        let keyword = loop {
+            match self.word() {
+                keyword @ (b"global" | b"constant" | b"alias" | b"ifunc") => break keyword,
+                b"external" => external = true,
+                b"extern_weak" => (external, declared.may_be_null) = (true, true),
+                b"weak" | b"linkonce" | b"common" | b"appending" => replaceable = true,
+                b"thread_local" | b"dllimport" => declared.dynamic_address = true,
+                word if word == b"addrspace" || one_of!(PREFIXES, word) => {}
+                _ => return Err(self.expected("`global`, `constant`, `alias` or `ifunc`")),
+            }
+            self.bump();
+            if self.at_sign(b'(') {
+                self.skip_brackets()?;
+            }
+        };
+        self.bump();
+        declared.constant = keyword == b"constant";
+        declared.alias = matches!(keyword, b"alias" | b"ifunc");
+        let ty = self.any_type()?;
+        if declared.alias {
+            self.expect_sign(b',')?;
+            if !matches!(self.word(), b"bitcast" | b"getelementptr" | b"addrspacecast" | b"inttoptr") {
+                self.ty()?;
+            }
+        } else if !external && !replaceable {
+            declared.size = self.index.target.size_of(ty);
+        }
+        if declared.alias || !external {
+            self.skip_constant()?;
+        }
+        while self.eat_sign(b',') {
+            if self.at(Kind::Meta) {
+                declared.may_be_null |= self.spelling(self.token) == b"!absolute_symbol";
+                self.bump();
+                self.skip_metadata()?;
+            } else if self.eat_word("align") {
+                declared.align_log2 = self.alignment()?;
+            } else {
+                self.expect(Kind::Word, "a property of the global")?;
+                if !self.eat(Kind::String) && self.at_sign(b'(') {
+                    self.skip_brackets()?;
+                }
+            }
+        }
+        FunctionAttributes::default().read(&mut self.lexer, &self.index.groups)?;
+        Ok(declared)
+    }
+
+    fn header(&mut self, entry: &GlobalEntry) -> Result<Declared> {
+        while self.eat(Kind::Meta) {
+            self.skip_metadata()?;
+        }
+        let result = self.parameter_attributes()?;
+        let mut header = Header {
+            result: (self.result_type()?, result),
+            params: Vec::new(),
+            variadic: false,
+            attributes: FunctionAttributes::default(),
+            scope: None,
+            end: 0,
+        };
+        self.expect(Kind::Global, "the name of the function")?;
+        self.expect_sign(b'(')?;
+        self.list(b')', |parser| {
+            header.variadic = parser.eat(Kind::Dots);
+            if !header.variadic {
+                let (ty, parameter) = (parser.ty()?, parser.parameter_attributes()?);
+                header.params.push((ty, parameter, parser.at(Kind::Local).then(|| parser.bump())));
+            }
+            Ok(())
+        })?;
+        loop {
+            header.attributes.read(&mut self.lexer, &self.index.groups)?;
+            if self.at(Kind::Meta) && entry.body.is_some() {
+                let kind = self.bump();
+                let node = self.skip_metadata()?;
+                if self.spelling(kind) == b"!dbg" {
+                    header.scope = Some(node);
+                }
+            } else if self.eat_word("section") || self.eat_word("partition") || self.eat_word("gc") {
+                self.expect(Kind::String, "a string")?;
+            } else if self.eat_word("align") {
+                self.alignment()?;
+            } else if self.eat_word("prefix") || self.eat_word("prologue") {
+                self.ty()?;
+                self.skip_constant()?;
+            } else if self.eat_word("personality") {
+                header.attributes.modes.set(Modes::ASYNC_EXCEPTIONS, self.personality()?);
+            } else {
+                break;
+            }
+        }
+        header.end = self.previous_end;
+        let header = Some(Box::new(header));
+        Ok(Declared {
+            may_be_null: result.extern_weak,
+            dynamic_address: result.imported,
+            header,
+            ..Declared::default()
+        })
+    }
+
+    /// Reads a personality, and returns whether it catches hardware faults.
+    fn personality(&mut self) -> Result<bool> {
+        self.ty()?;
+        let start = self.token.start;
+        self.skip_constant()?;
+        let mut tokens = crate::llvm::lexer::Lexer::tokens(self.text, start..self.previous_end);
+        let routine = tokens.find(|token| token.kind == Kind::Global).map(|token| key(self.text, token));
+        let has_flag = || memchr::memmem::find(self.text, b"!\"eh-asynch\"").is_some();
+        Ok(matches!(routine.as_deref(), Some(b"__C_specific_handler" | b"_except_handler3" | b"_except_handler4"))
+            || *self.index.catches_faults.get_or_init(has_flag))
+    }
+}
