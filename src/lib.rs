@@ -4,7 +4,22 @@ pub mod check;
 pub mod ir;
 pub mod llvm;
 
+mod batch;
+mod choose;
 mod collections;
 mod diagnostic;
+mod draft;
+mod emit;
+mod graph;
+mod optimizer;
+mod place;
+mod report;
+mod rewrite;
 
+pub use batch::{Optimized, Outcome};
 pub use diagnostic::Diagnostic;
+pub use optimizer::{Cost, Error, Optimizer, Options, optimize};
+/// Extractors and cost models.
+pub use phisat_extract as extract;
+pub use report::{Report, Stop};
+pub use rewrite::{RuleError, RuleInfo, Rules};

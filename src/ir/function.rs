@@ -8,8 +8,8 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use super::{
-    Attachment, Attributes, DebugRecord, Effects, Flags, Global, Literal, Location, Op, Opcode, Shape, Symbol, Target,
-    Traits, Type, mask,
+    Attachment, Attributes, DebugRecord, Effects, Flags, Global, Literal, Location, Op, Opcode, Promises, Shape,
+    Symbol, Target, Traits, Type, TypeKind, mask,
 };
 use crate::collections::{HashMap, IndexSet};
 
@@ -330,6 +330,34 @@ impl Function {
             code if code.is(Traits::TRAPS) => Effects::TRAPS,
             _ => self.shape(op).map_or(Effects::empty(), |shape| shape.effects),
         }
+    }
+
+    /// Whether an operation's result depends on its operands alone. It may still trap.
+    #[inline]
+    pub fn is_pure(&self, op: Op) -> bool {
+        op.code.is(Traits::PURE)
+            || matches!(op.code, Opcode::Call | Opcode::Opaque) && Effects::TRAPS.contains(self.effects(op))
+    }
+
+    /// Whether every operand that may not vary passes a test: the fields that a `getelementptr`
+    /// picks from structures, and those that a shape promises to be fixed. `int` gives the value
+    /// of an operand that is an integer constant.
+    pub fn fixed_operands_all(
+        &self,
+        op: Op,
+        arity: usize,
+        int: impl Fn(usize) -> Option<u128>,
+        mut test: impl FnMut(usize) -> bool,
+    ) -> bool {
+        if op.code == Opcode::Gep {
+            let descend = |ty: Type, index: usize| match ty.kind() {
+                TypeKind::Struct { .. } => ty.member(int(index).filter(|_| test(index))? as u64),
+                _ => ty.member(0),
+            };
+            return (2..arity).try_fold(self.pools.types[op.detail as usize], descend).is_some();
+        }
+        let operands = self.shape(op).map_or(&[][..], |shape| &shape.operands);
+        operands.iter().enumerate().all(|(index, operand)| !operand.promises.contains(Promises::FIXED) || test(index))
     }
 
     /// The attachments of an instruction.

@@ -1,0 +1,98 @@
+//! The nodes for new values, and for offers to replace values.
+
+use phisat_extract::Node;
+
+use super::{Formulation, INERTIA, Need};
+use crate::ir::{Block, Effects, Opcode, Traits, Value};
+use crate::place::{Change, Marks};
+
+impl Formulation<'_, '_, '_> {
+    /// Gives a new value its nodes, and says whether it has any.
+    pub(super) fn require(&mut self, value: Value) -> bool {
+        let (scene, func) = (self.scene, self.func());
+        if !scene.is(value, Marks::NEW) || func.code(value).is(Traits::TERMINATOR) {
+            return true;
+        }
+        if let Some(is_viable) = self.is_viable[value] {
+            return is_viable;
+        }
+        self.is_viable[value] = Some(false);
+        let data = &func[value];
+        let mut is_viable = !scene.is(value, Marks::FORBIDDEN) && data.args.iter().all(|&arg| self.require(arg));
+        if is_viable {
+            // Of two equal results, the one that keeps its flags is worth more downstream.
+            let is_bare = data.flags.is_empty() && !data.op.code.flags().is_empty();
+            let args = if data.op.code == Opcode::Phi { &[] } else { &data.args[..] };
+            let cost = if self.is_duplicate_phi(value) { 0 } else { self.prices.in_place(value) + i64::from(is_bare) };
+            let node = self.problem.add_node(self.value_class(value), cost, self.classes(args));
+            self.value_nodes[value] = node.into();
+            self.note_uses(node, args, scene.home(value));
+            if data.op.code == Opcode::Phi && !scene.is(value, Marks::PRIVATE) {
+                self.claim(node, data.block, Need::Steady);
+                for (&edge, &input) in func[data.block].preds.iter().zip(&data.args) {
+                    self.add_input(node, self.edge_nodes[edge].expand(), edge, input);
+                    self.note_uses(node, &[input], func[edge].from);
+                }
+            }
+            let effects = func.effects(data.op);
+            if effects.intersects(Effects::READS | Effects::TRAPS)
+                && !effects.intersects(Effects::ORDERED)
+                && !scene.is(value, Marks::PRIVATE)
+            {
+                self.claim(node, data.block, Need::Ordered);
+            }
+        }
+        for offer in self.offers_for.remove(&value).unwrap_or_default() {
+            if let Change::Value { old, new } = &scene.offers[offer].change {
+                is_viable |= self.add_replacement(offer, old, *new);
+            }
+        }
+        self.is_viable[value] = Some(is_viable);
+        is_viable
+    }
+
+    /// A new phi may stand too early to use its twin, which the next round will share with it.
+    fn is_duplicate_phi(&self, value: Value) -> bool {
+        let (func, data) = (self.func(), &self.func()[value]);
+        let is_twin = |&phi: &Value| {
+            func[phi].args == data.args && self.scene.sites[phi].position > self.scene.sites[value].position
+        };
+        data.op.code == Opcode::Phi
+            && !self.scene.is(value, Marks::PRIVATE)
+            && func.phis(data.block).iter().take(16).any(is_twin)
+    }
+
+    /// Copies of a block stand in for its values only at the uses that they had before this round.
+    pub(super) fn note_uses(&mut self, node: Node, values: &[Value], user: Block) {
+        let (scene, func) = (self.scene, self.func());
+        for &value in values {
+            let (block, (least, greatest)) = (func[value].block, scene.sites[value].reach);
+            let is_expected = scene.is(value, Marks::ESCAPES) && (least..=greatest).contains(&scene.cfg.preorder(user));
+            if block != user && block != func.entry() && !is_expected && !scene.is(value, Marks::PRIVATE) {
+                self.claim(node, block, Need::Steady);
+            }
+        }
+    }
+
+    pub(super) fn add_replacement(&mut self, offer: usize, old: &[Value], new: Value) -> bool {
+        if !self.require(new) {
+            return false;
+        }
+        let func = self.func();
+        let moves_effect = func.effects(func[new].op).intersects(Effects::ORDERED) && self.scene.is(new, Marks::NEW);
+        let mut nodes = Vec::new();
+        for &value in old {
+            let block = self.scene.home(value);
+            let node = self.problem.add_node(self.value_class(value), INERTIA, self.classes(&[new]));
+            self.offered.push((node, offer));
+            self.note_uses(node, &[new], block);
+            for block in [block, func[new].block].into_iter().filter(|_| moves_effect) {
+                self.claim(node, block, Need::Steady);
+                self.claim(node, block, Need::Reordered(offer));
+            }
+            nodes.push(node);
+        }
+        self.problem.ties.extend((nodes.len() > 1).then_some(nodes));
+        true
+    }
+}

@@ -1,0 +1,68 @@
+//! Files named on the command line, where `-` is a standard stream.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Read, Write};
+use std::path::Path;
+
+use super::Failure;
+
+/// The longest input, in bytes.
+const MAX_INPUT: u64 = u32::MAX as u64;
+
+fn is_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// The name of an input in messages.
+pub fn name(path: &Path) -> String {
+    if is_stream(path) { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    let read = || {
+        let too_long = || io::Error::other("it is longer than the limit of 4 GiB");
+        let (source, length): (Box<dyn Read>, u64) = if is_stream(path) {
+            (Box::new(io::stdin()), 0)
+        } else {
+            let file = File::open(path)?;
+            let length = file.metadata()?.len();
+            (Box::new(file), length)
+        };
+        let mut bytes =
+            Vec::with_capacity(Some(length).filter(|&length| length <= MAX_INPUT).ok_or_else(too_long)? as usize + 1);
+        source.take(MAX_INPUT + 1).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 > MAX_INPUT { Err(too_long()) } else { Ok(bytes) }
+    };
+    read().map_err(|cause: io::Error| Failure::Message(format!("cannot read {}: {cause}", name(path))))
+}
+
+/// Writes a file whole or not at all. A device or a pipe is written as it is.
+pub fn write(path: &Path, fill: impl FnOnce(&mut BufWriter<&mut dyn Write>) -> io::Result<()>) -> Result<(), Failure> {
+    let fill = |sink: &mut dyn Write| {
+        let mut buffered = BufWriter::with_capacity(1 << 18, sink);
+        fill(&mut buffered).and_then(|()| buffered.flush())
+    };
+    let written = match fs::metadata(path) {
+        _ if is_stream(path) => fill(&mut io::stdout().lock()),
+        Ok(existing) if !existing.is_file() => File::create(path).and_then(|mut file| fill(&mut file)),
+        existing => replace(path, existing.ok(), fill),
+    };
+    let name = if is_stream(path) { "<stdout>".to_owned() } else { name(path) };
+    written.map_err(|cause| Failure::Message(format!("cannot write {name}: {cause}")))
+}
+
+fn replace(
+    path: &Path,
+    existing: Option<fs::Metadata>,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    // A symbolic link stays one, and what it names keeps its permissions.
+    let path = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
+    let folder = path.parent().unwrap_or(&path);
+    let mut temporary = tempfile::Builder::new().prefix(".phisat").make_in(folder, |path| File::create_new(path))?;
+    if let Some(existing) = existing {
+        temporary.as_file().set_permissions(existing.permissions())?;
+    }
+    fill(temporary.as_file_mut())?;
+    temporary.persist(path).map(drop).map_err(|failure| failure.error)
+}

@@ -1,0 +1,60 @@
+//! The command line: one file for each subcommand, and what they share.
+
+mod files;
+mod opt;
+mod settings;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// An equality-saturation optimizer for LLVM IR.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Set RUST_LOG=phisat=debug for a line on each function, or =trace for each rule applied."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Opt(opt::Arguments),
+}
+
+/// Bad usage or input, which ends the command with exit code 2.
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error("error: {0}")]
+    Message(String),
+    #[error(transparent)]
+    Located(#[from] phisat::Diagnostic),
+}
+
+impl From<phisat::RuleError> for Failure {
+    fn from(error: phisat::RuleError) -> Failure {
+        match error {
+            phisat::RuleError::Malformed(diagnostic) => Failure::Located(diagnostic),
+            other => Failure::Message(other.to_string()),
+        }
+    }
+}
+
+/// Writes a line to standard error, unless that is closed.
+fn tell(line: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{}", line.to_string().trim_end());
+}
+
+pub fn main() -> ExitCode {
+    env_logger::init();
+    let result = match Arguments::parse().command {
+        Command::Opt(arguments) => opt::run(&arguments),
+    };
+    result.unwrap_or_else(|failure| {
+        tell(failure);
+        ExitCode::from(2)
+    })
+}

@@ -1,0 +1,83 @@
+//! `phisat opt`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use indicatif::{ProgressBar, ProgressDrawTarget};
+use phisat::llvm::Module;
+use phisat::{Optimizer, Outcome, Stop};
+
+use super::settings::Settings;
+use super::{Failure, files, tell};
+
+/// The progress bar appears once the work has taken this long.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+/// Optimize a module of LLVM IR
+#[derive(Args)]
+#[command(after_help = "Example:\n  clang -O2 -S -emit-llvm app.c -o - | phisat opt - --cost size -o app.ll")]
+pub struct Arguments {
+    /// LLVM IR as text, or - for standard input
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// Where the result goes; may be IN
+    #[arg(short, long, value_name = "OUT", default_value = "-")]
+    output: PathBuf,
+    #[command(flatten)]
+    settings: Settings,
+    /// Exit with 1, and write nothing, if the result of any function fails its checks
+    #[arg(long)]
+    strict: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
+    let (start, name) = (Instant::now(), files::name(&arguments.input));
+    let optimizer = Optimizer::new(arguments.settings.options()?);
+    let text = files::read(&arguments.input)?;
+    let module = Module::parse(&text).map_err(|diagnostic| diagnostic.in_file(&name))?;
+    let length: usize = module.definitions().map(|definition| definition.bytes).sum();
+    let bar = ProgressBar::with_draw_target(Some(length as u64), ProgressDrawTarget::hidden());
+    let progress = |bytes: usize| {
+        if bar.is_hidden() && start.elapsed() > PATIENCE {
+            bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        bar.inc(bytes as u64);
+    };
+    let optimized = arguments.settings.thread_pool()?.install(|| optimizer.optimize_module(&module, progress));
+    bar.finish_and_clear();
+    let optimized = optimized.map_err(|diagnostic| diagnostic.in_file(&name))?;
+    for Outcome { name, report } in &optimized.outcomes {
+        match report {
+            Err(error) if arguments.strict => tell(format_args!("error: @{name}: {error}")),
+            Err(error) => tell(format_args!("warning: @{name} is kept as it was: {error}")),
+            Ok(report) if matches!(report.stop, Stop::Budget { .. }) => {
+                tell(format_args!("warning: @{name}: {}", report.stop))
+            }
+            Ok(_) => {}
+        }
+    }
+    if arguments.strict && optimized.outcomes.iter().any(|outcome| outcome.report.is_err()) {
+        return Ok(ExitCode::FAILURE);
+    }
+    files::write(&arguments.output, |out| optimized.write(out))?;
+    tell(format_args!("{name}: {} ({:.2} s)", summary(&optimized.outcomes), start.elapsed().as_secs_f64()));
+    Ok(ExitCode::SUCCESS)
+}
+
+fn summary(outcomes: &[Outcome]) -> String {
+    if outcomes.is_empty() {
+        return "it defines no functions".to_owned();
+    }
+    let reports = || outcomes.iter().filter_map(|outcome| outcome.report.as_ref().ok());
+    format!(
+        "{} of {} functions improved, cost {:.0} -> {:.0}, instructions {} -> {}",
+        reports().filter(|report| report.changed).count(),
+        outcomes.len(),
+        reports().map(|report| report.cost_before).sum::<f64>(),
+        reports().map(|report| report.cost_after).sum::<f64>(),
+        reports().map(|report| report.instructions_before).sum::<usize>(),
+        reports().map(|report| report.instructions_after).sum::<usize>(),
+    )
+}

@@ -1,0 +1,86 @@
+//! The options that say how to optimize.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::{Args, ValueEnum};
+use phisat::extract::{Extractor, Greedy, Ilp, Local, Model, Tree};
+use phisat::{Cost, Diagnostic, Options, Rules};
+
+use super::{Failure, files};
+
+#[derive(Args)]
+pub struct Settings {
+    /// What to make small: speed, size, count (of IR instructions), or a cost model's file
+    #[arg(long, default_value = "speed", value_name = "MODEL")]
+    cost: PathBuf,
+    /// Use the rules in this folder instead of the shipped ones
+    #[arg(long, value_name = "DIR")]
+    rules: Option<PathBuf>,
+    /// Leave out a rule, or a file of rules; may be repeated
+    #[arg(long, value_name = "NAME")]
+    without: Vec<String>,
+    /// How to choose among the alternatives
+    #[arg(long, value_enum, default_value_t = ExtractorName::Local, value_name = "NAME")]
+    extractor: ExtractorName,
+    /// The number of threads [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ExtractorName {
+    /// Bottom-up, counting shared values once for each use
+    Tree,
+    /// Bottom-up, counting shared values once
+    Greedy,
+    /// Local search from the input program
+    Local,
+    /// The optimum, within a limit on work
+    Ilp,
+}
+
+impl ExtractorName {
+    fn extractor(self) -> Arc<dyn Extractor> {
+        match self {
+            ExtractorName::Tree => Arc::new(Tree),
+            ExtractorName::Greedy => Arc::new(Greedy),
+            ExtractorName::Local => Arc::new(Local),
+            ExtractorName::Ilp => Arc::new(Ilp::default()),
+        }
+    }
+}
+
+impl Settings {
+    pub fn options(&self) -> Result<Options, Failure> {
+        let rules = self.rules.as_ref().map_or_else(|| Ok(Rules::shipped()), Rules::load)?;
+        let rules = self.without.iter().try_fold(rules, |rules, name| rules.without(name))?;
+        Ok(Options { cost: cost(&self.cost)?, extractor: self.extractor.extractor(), ..Options::with_rules(rules) })
+    }
+
+    pub fn thread_pool(&self) -> Result<rayon::ThreadPool, Failure> {
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads.map_or(0, NonZeroUsize::get))
+            .stack_size(16 << 20)
+            .build();
+        pool.map_err(|cause| Failure::Message(format!("cannot start threads: {cause}")))
+    }
+}
+
+fn cost(name: &Path) -> Result<Cost, Failure> {
+    Ok(match name.to_str() {
+        Some("speed") => Cost::Speed,
+        Some("size") => Cost::Size,
+        Some("count") => Cost::Count,
+        _ => {
+            let unreadable = |cause| {
+                format!("--cost takes speed, size, count or a file, and {} cannot be read: {cause}", name.display())
+            };
+            let text = std::fs::read_to_string(name).map_err(unreadable).map_err(Failure::Message)?;
+            let model = Model::parse(&text)
+                .map_err(|error| Diagnostic::new(&text, error.span, error.message).in_file(files::name(name)))?;
+            Cost::Custom(Arc::new(model))
+        }
+    })
+}

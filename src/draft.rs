@@ -1,0 +1,136 @@
+//! A function while it is being optimized.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use crate::ir::{Block, Cfg, Edge, Effects, Frequencies, Function, Opcode, Traits, Type, Value};
+use crate::rewrite::{Budget, RuleId, Rules};
+
+/// The steps that rules may take on a function, and as many more for each instruction and edge.
+const BASE_STEPS: usize = 100_000;
+const STEPS_PER_ITEM: usize = 2_000;
+
+/// What lasts from one round to the next.
+///
+/// Unlike a finished function, a draft may have several edges between two blocks, each with its own
+/// phi inputs. That stands for a block that only jumps, and is priced as one.
+pub(crate) struct Draft<'a> {
+    pub func: Function,
+    pub rules: &'a Rules,
+    pub budget: Budget,
+    /// How often each block runs. It is estimated once and then follows the changes, so that the
+    /// costs of different rounds compare.
+    pub runs: SecondaryMap<Block, f32>,
+    /// Likewise for each edge.
+    pub flow: SecondaryMap<Edge, f32>,
+    /// The blocks that are not in the layout yet, each after the block that it is to follow.
+    pub unplaced: Vec<(Block, Block)>,
+    /// How often each rule has changed the function, by its id.
+    pub applied: Vec<u32>,
+    /// How many changes there have been, by rules or by sharing equal instructions.
+    pub changes: usize,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(mut func: Function, cfg: &Cfg, rules: &'a Rules) -> Draft<'a> {
+        let frequencies = Frequencies::new(&func, cfg);
+        let (mut runs, mut flow) = (SecondaryMap::new(), SecondaryMap::new());
+        for block in func.blocks.keys().rev() {
+            runs[block] = frequencies.block(block);
+        }
+        for edge in func.edges.keys().rev() {
+            flow[edge] = frequencies.edge(edge);
+            if func[edge].loop_id.is_some() && !cfg.is_retreating(&func, edge) {
+                func[edge].loop_id = None;
+            }
+        }
+        // Rules spell every constant offset in bytes.
+        func.pools.types.insert(Type::int(8));
+        let steps = BASE_STEPS + STEPS_PER_ITEM * (func.instruction_count() + func.edges.len());
+        let budget = Budget::new(steps, rules.list().len());
+        Draft {
+            func,
+            rules,
+            budget,
+            runs,
+            flow,
+            unplaced: Vec::new(),
+            applied: vec![0; rules.list().len()],
+            changes: 0,
+        }
+    }
+
+    /// Counts a change, and the rule behind it if there is one.
+    pub fn record(&mut self, rule: Option<RuleId>) {
+        self.changes += 1;
+        if let Some(rule) = rule {
+            log::trace!("@{}: {}", self.func.name, self.rules.info(rule).name);
+            self.applied[rule.0 as usize] += 1;
+        }
+    }
+
+    /// The name of each rule that has changed the function, with how often it has.
+    pub fn rules_used(&self) -> Vec<(String, u32)> {
+        let used = self.rules.list().iter().zip(&self.applied).filter(|(_, count)| **count > 0);
+        used.map(|(rule, &count)| (rule.name.clone(), count)).collect()
+    }
+
+    /// Makes `old` stand for `new`.
+    pub fn alias(&mut self, old: Value, new: Value) {
+        let data = &mut self.func[old];
+        data.op = Opcode::Copy.into();
+        data.args.clear();
+        data.args.push(new);
+    }
+}
+
+impl Function {
+    /// The value that a chain of copies stands for.
+    #[inline]
+    pub(crate) fn resolve(&self, mut value: Value) -> Value {
+        while self.code(value) == Opcode::Copy {
+            value = self[value].args[0];
+        }
+        value
+    }
+
+    /// An operand, past any copies.
+    #[inline]
+    pub(crate) fn arg(&self, value: Value, index: usize) -> Value {
+        self.resolve(self[value].args[index])
+    }
+
+    /// Drops copies, and the instructions that no effect or terminator needs.
+    pub(crate) fn drop_unneeded(&mut self, cfg: &Cfg, mut dropped: impl FnMut(Value)) {
+        let mut is_needed = vec![false; self.values.len()];
+        let mut pending: Vec<Value> = Vec::new();
+        for &block in cfg.rpo() {
+            let is_root = |&&inst: &&Value| {
+                self.code(inst).is(Traits::TERMINATOR) || self.effects(self[inst].op).intersects(Effects::ORDERED)
+            };
+            pending.extend(self[block].insts.iter().filter(is_root));
+        }
+        pending.iter().for_each(|root| is_needed[root.index()] = true);
+        while let Some(inst) = pending.pop() {
+            for index in 0..self[inst].args.len() {
+                let arg = self.arg(inst, index);
+                self[inst].args[index] = arg;
+                if !std::mem::replace(&mut is_needed[arg.index()], true) {
+                    pending.push(arg);
+                }
+            }
+        }
+        for &block in cfg.rpo() {
+            self[block].insts.extract_if(.., |inst| !is_needed[inst.index()]).for_each(&mut dropped);
+        }
+    }
+
+    /// The edges that leave a block, each once.
+    pub(crate) fn out_edges(&self, block: Block) -> smallvec::SmallVec<[Edge; 4]> {
+        let mut edges = self[block].exits.clone();
+        if edges.len() > 2 {
+            edges.sort_unstable();
+        }
+        edges.dedup();
+        edges
+    }
+}

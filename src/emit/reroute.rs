@@ -1,0 +1,124 @@
+//! Carries out changes to the CFG.
+
+use crate::collections::{HashMap, IndexSet};
+use crate::draft::Draft;
+use crate::ir::{Args, Block, Edge, EdgeData};
+use crate::place::{NewEdge, NewExit, Reroute, Root};
+
+type NewEdges = HashMap<Edge, NewEdge>;
+
+impl Draft<'_> {
+    /// Puts a reroute into the CFG. Blocks that it leaves unreachable stay until they are swept.
+    pub fn commit(&mut self, reroute: &Reroute, new_edges: &NewEdges, shared_blocks: &HashMap<Block, NewExit>) {
+        let origin = match reroute.root {
+            Root::Splice(edge) => return self.splice(edge),
+            Root::Edge(old, new) => {
+                let from = self.func[old].from;
+                self.func.disconnect(old);
+                self.func[old] = EdgeData { from, ..self.func[new] };
+                self.attach(old, &new_edges[&new]);
+                from
+            }
+            Root::Exit(block, ref exit) => {
+                let old = self.func.terminator(block);
+                for edge in self.func.out_edges(block) {
+                    self.func.disconnect(edge);
+                }
+                self.func[block].insts.pop();
+                self.alias(old, reroute.result.map_or(exit.terminator, |result| result.1));
+                self.end(block, exit, new_edges);
+                block
+            }
+        };
+        for (block, exit) in reroute.blocks.iter().rev() {
+            self.unplaced.push((origin, *block));
+            self.end(*block, exit, new_edges);
+        }
+        for passage in &reroute.passages {
+            self.runs[passage.block] = (self.runs[passage.block] - passage.flow).max(0.0);
+            self.func[passage.block].weights_node = None;
+            let Some((block, exit)) = passage.shared.and_then(|block| Some((block, shared_blocks.get(&block)?))) else {
+                continue;
+            };
+            if self.func[block].exits.is_empty() {
+                self.unplaced.push((passage.block, block));
+                self.end(block, exit, new_edges);
+            }
+            self.runs[block] += passage.flow;
+            self.flow[exit.edges[0]] += passage.flow;
+        }
+    }
+
+    /// Enters an edge among the `preds` of its target, and takes its flow from the edges it relieves.
+    fn attach(&mut self, edge: Edge, new: &NewEdge) {
+        let to = self.func[edge].to;
+        let func = &mut self.func;
+        func[edge].index = func[to].preds.len() as u32;
+        func[to].preds.push(edge);
+        for (index, &input) in new.inputs.iter().enumerate() {
+            let phi = func[to].insts[index];
+            func[phi].args.push(input);
+        }
+        for &(origin, flow) in new.origins.iter().filter(|origin| origin.0 != edge && func[origin.0].to == to) {
+            let taken = if new.origins.len() == 1 { self.flow[edge] } else { flow };
+            self.flow[origin] = (self.flow[origin] - taken).max(0.0);
+        }
+    }
+
+    fn end(&mut self, block: Block, exit: &NewExit, new_edges: &NewEdges) {
+        let func = &mut self.func;
+        let mut origins = exit.edges.iter().flat_map(|edge| &new_edges[edge].origins);
+        let is_weighted = origins.any(|origin| !func[func[origin.0].from].weights.is_empty());
+        let data = &mut func[block];
+        data.insts.extend(exit.effects.iter().chain([&exit.terminator]));
+        data.exits = exit.edges.clone();
+        // The weights themselves follow from the flows once the function is finished.
+        (data.weights, data.weights_node) = (if is_weighted { vec![0] } else { Vec::new() }, None);
+        for edge in exit.edges.iter().copied().collect::<IndexSet<Edge>>() {
+            self.attach(edge, &new_edges[&edge]);
+        }
+    }
+
+    /// Makes the block that a jump enters part of the block that it leaves.
+    fn splice(&mut self, edge: Edge) {
+        let EdgeData { from, to, .. } = self.func[edge];
+        let (jump, phis) = (self.func.terminator(from), self.func.phis(to).len());
+        let next = std::mem::take(&mut self.func[to]);
+        for &phi in &next.insts[..phis] {
+            self.alias(phi, self.func[phi].args[0]);
+        }
+        // Debug records that stood before the jump follow it there.
+        self.alias(jump, next.insts[phis]);
+        let func = &mut self.func;
+        next.insts.iter().for_each(|&inst| func[inst].block = from);
+        next.exits.iter().for_each(|&exit| func[exit].from = from);
+        let data = &mut func[from];
+        data.insts.pop();
+        data.insts.extend(&next.insts[phis..]);
+        (data.exits, data.weights, data.weights_node) = (next.exits, next.weights, next.weights_node);
+        self.runs[from] = self.runs[from].min(self.runs[to]);
+    }
+
+    /// Makes one edge of those that leave a block for the same target with the same inputs.
+    pub fn join_equal_edges(&mut self, block: Block) {
+        let func = &mut self.func;
+        let edges = func.out_edges(block);
+        if edges.len() < 2 || edges.len() == 2 && func[edges[0]].to != func[edges[1]].to {
+            return;
+        }
+        let mut distinct: HashMap<(Block, Args), Edge> = HashMap::default();
+        let mut replaced: HashMap<Edge, Edge> = HashMap::default();
+        for edge in edges {
+            let to = func[edge].to;
+            let inputs = func.phis(to).iter().map(|&phi| func.resolve(func.input(phi, edge))).collect();
+            let first = *distinct.entry((to, inputs)).or_insert(edge);
+            if first != edge {
+                func.disconnect(edge);
+                func[first].loop_id = func[first].loop_id.or(func[edge].loop_id);
+                self.flow[first] += self.flow[edge];
+                replaced.insert(edge, first);
+            }
+        }
+        func[block].exits.iter_mut().for_each(|exit| *exit = replaced.get(exit).copied().unwrap_or(*exit));
+    }
+}

@@ -1,0 +1,49 @@
+//! Clears away what changes have left behind.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::draft::Draft;
+use crate::ir::{Block, Cfg, Opcode, Type, Value, ValueData};
+
+impl Draft<'_> {
+    /// Drops unreachable blocks and unneeded instructions, and gives each use of a value that now
+    /// has copies the right one. Returns the analysis of the CFG that is left.
+    pub fn sweep(&mut self, redefinitions: &[(Value, Value)]) -> Cfg {
+        self.place_new_blocks();
+        let func = &mut self.func;
+        let cfg = Cfg::new(func);
+        let mut layout = std::mem::take(&mut func.layout);
+        for &block in layout.iter().filter(|&&block| !cfg.is_reachable(block)) {
+            for edge in func.out_edges(block) {
+                func.disconnect(edge);
+            }
+            func[block].exits.clear();
+        }
+        layout.retain(|&block| cfg.is_reachable(block) || func[block].address_taken);
+        // A block whose address is taken has to exist, even if nothing jumps to it.
+        for &block in layout.iter().filter(|&&block| !cfg.is_reachable(block)) {
+            let stub = func.values.push(ValueData { block, ..ValueData::new(Opcode::Unreachable, Type::void(), &[]) });
+            (func[block].insts, func[block].weights) = (vec![stub], Vec::new());
+        }
+        func.layout = layout;
+        super::repair::repair(func, &cfg, redefinitions);
+        func.drop_unneeded(&cfg, |_| {});
+        for &block in cfg.rpo() {
+            self.join_equal_edges(block);
+        }
+        cfg
+    }
+
+    pub(super) fn place_new_blocks(&mut self) {
+        if self.unplaced.is_empty() {
+            return;
+        }
+        let mut followers = SecondaryMap::<Block, Vec<Block>>::new();
+        self.unplaced.drain(..).for_each(|(after, block)| followers[after].push(block));
+        let mut pending: Vec<Block> = self.func.layout.drain(..).rev().collect();
+        while let Some(block) = pending.pop() {
+            self.func.layout.push(block);
+            pending.extend(followers[block].iter().rev());
+        }
+    }
+}

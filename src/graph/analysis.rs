@@ -1,0 +1,132 @@
+//! What is known of each class.
+
+use egg::{Analysis, DidMerge, EGraph, Id, Language};
+use smallvec::{SmallVec, smallvec};
+
+use super::{ENode, Graph};
+use crate::ir::{Flags, Known, Opcode, Traits, Type, Value};
+use crate::rewrite::{Opcodes, RuleId};
+
+/// Patterns and extraction look at this many nodes of a class.
+const MAX_FORMS: usize = 12;
+
+#[derive(Debug)]
+pub(crate) struct ClassData {
+    pub ty: Type,
+    /// The bits and range of an integer, unless nothing is known.
+    pub known: Option<Box<Known>>,
+    /// The constant that it is.
+    pub constant: Option<Value>,
+    /// The least rank of a block by which all leaves of one of its nodes are defined.
+    pub scope: u32,
+    /// A node with that scope.
+    pub earliest: Id,
+    /// Its nodes, less those like `x + 0` that only lead back to something simpler.
+    pub forms: SmallVec<[Id; 2]>,
+    /// The opcodes of `forms`.
+    pub opcodes: Opcodes,
+    /// The values of the function that compute it.
+    pub suppliers: SmallVec<[Value; 2]>,
+    /// The last rule that united it with another class.
+    pub united_by: Option<RuleId>,
+}
+
+#[derive(Default)]
+pub(super) struct Facts {
+    /// What the next node is known to be, and the least scope that it can have.
+    next: (Option<Known>, u32),
+    /// The rule that made each node, by its id.
+    pub causes: Vec<Option<RuleId>>,
+    /// The rule that is uniting classes.
+    pub uniting: Option<RuleId>,
+    pub contradiction: Option<RuleId>,
+}
+
+impl ClassData {
+    pub fn known(&self) -> Option<Known> {
+        self.known.as_deref().copied().or_else(|| self.ty.bits().map(Known::unknown))
+    }
+}
+
+fn transfer(egraph: &EGraph<ENode, Facts>, node: &ENode) -> Option<Known> {
+    let bits = node.ty.bits()?;
+    let operands = node.children().iter().map(|&child| egraph[child].data.known());
+    match node.op.code {
+        Opcode::Phi | Opcode::Copy => operands.reduce(|a, b| Some(a?.join(b?)))?,
+        code if code.is(Traits::PURE) => {
+            Some(Known::of(node.op, Flags::empty(), bits, &operands.collect::<Option<SmallVec<[Known; 3]>>>()?))
+        }
+        _ => None,
+    }
+}
+
+impl Analysis<ENode> for Facts {
+    type Data = ClassData;
+
+    fn make(egraph: &mut EGraph<ENode, Facts>, node: &ENode, id: Id) -> ClassData {
+        let (known, mut scope) = std::mem::take(&mut egraph.analysis.next);
+        if node.op.code != Opcode::Phi {
+            scope = node.children().iter().fold(scope, |scope, &child| scope.max(egraph[child].data.scope));
+        }
+        ClassData {
+            ty: node.ty,
+            known: known.or_else(|| transfer(egraph, node)).filter(|known| !known.is_unknown()).map(Box::new),
+            constant: None,
+            scope,
+            earliest: id,
+            forms: smallvec![id],
+            opcodes: Opcodes::of(node.op.code),
+            suppliers: SmallVec::new(),
+            united_by: None,
+        }
+    }
+
+    /// Only bits and ranges travel upwards: a scope that is too late is merely cautious.
+    fn remake(egraph: &mut EGraph<ENode, Facts>, node: &ENode, id: Id) -> ClassData {
+        let made = Facts::make(egraph, node, id);
+        ClassData { scope: u32::MAX, forms: SmallVec::new(), opcodes: Opcodes::default(), ..made }
+    }
+
+    fn merge(&mut self, a: &mut ClassData, b: ClassData) -> DidMerge {
+        let bits = |data: &ClassData| data.known.as_ref().map_or((0, 0), |known| (known.zeros(), known.ones()));
+        let before = [bits(a), bits(&b)];
+        a.known = match (a.known.take(), b.known) {
+            (Some(a), Some(b)) => Some(Box::new(a.meet(*b))),
+            (a, b) => a.or(b),
+        };
+        if a.known.as_ref().is_some_and(|known| known.is_empty()) {
+            self.contradiction = self.contradiction.or(self.uniting);
+        }
+        if b.scope < a.scope {
+            (a.scope, a.earliest) = (b.scope, b.earliest);
+        }
+        a.constant = a.constant.or(b.constant);
+        a.forms.extend(b.forms.into_iter().take(MAX_FORMS.saturating_sub(a.forms.len())));
+        a.opcodes = a.opcodes.or(b.opcodes);
+        a.suppliers.extend(b.suppliers);
+        a.united_by = self.uniting;
+        // Ranges alone could shrink one step at a time around a cycle, so only new bits count.
+        DidMerge(bits(a) != before[0], bits(a) != before[1])
+    }
+}
+
+impl Graph {
+    /// Adds a node if it is new, and says so. The class of a new node has the node's id.
+    pub(super) fn insert(
+        &mut self,
+        node: ENode,
+        known: Option<Known>,
+        scope: u32,
+        cause: Option<RuleId>,
+    ) -> (Id, bool) {
+        let fresh = self.egraph.nodes().len();
+        self.egraph.analysis.next = (known, scope);
+        let class = self.egraph.add(node);
+        self.egraph.analysis.next = (None, 0);
+        let is_new = self.egraph.nodes().len() > fresh;
+        if is_new {
+            self.egraph.analysis.causes.push(cause);
+        }
+        (class, is_new)
+    }
+}

@@ -1,0 +1,114 @@
+//! Applies equalities to each node as it is added, and again where classes have merged.
+
+use cranelift_entity::EntityRef;
+
+use super::{Graph, Id, Ids, Saturator};
+use crate::collections::IndexSet;
+use crate::ir::{Block, Op, Opcode, Type};
+use crate::rewrite::{Form, Kind, Match, Ref, RuleId, Stage};
+
+/// Rules apply to the results of rules this many times over before the rest is left to `saturate`.
+const MAX_DEPTH: u32 = 4;
+/// The most times that `saturate` goes over what has changed.
+const MAX_SWEEPS: usize = 3;
+/// One rule is applied to one node in at most this many ways.
+const MAX_MATCHES: usize = 4;
+
+impl Graph {
+    /// Unites two classes for a rule, or for the lowering itself.
+    pub fn unite(&mut self, a: Id, b: Id, rule: Option<RuleId>) {
+        let (a, b) = (self.find(a), self.find(b));
+        if a == b {
+            return;
+        }
+        // The users of a constant gain nothing from its other nodes.
+        let has_users = |class: Id| self.egraph[class].parents().len() > 0 && self.data(class).constant.is_none();
+        let has_news = |class: Id| !self.data(class).forms.is_empty();
+        if has_users(a) && has_news(b) || has_users(b) && has_news(a) {
+            self.grown.push(a);
+        }
+        self.egraph.analysis.uniting = rule.or(self.egraph.analysis.uniting);
+        self.egraph.union(a, b);
+    }
+}
+
+impl Saturator<'_> {
+    /// The class of an operation, with all that the rules make of it; `None` if it is ill-formed.
+    pub fn add(&mut self, op: Op, ty: Type, operands: Ids) -> Option<Id> {
+        let constant = |index: usize| self.graph.data(operands[index]).constant;
+        let int = |index| self.func.as_int(constant(index)?);
+        if self.func.is_pure(op)
+            && !self.func.fixed_operands_all(op, operands.len(), int, |index| constant(index).is_some())
+        {
+            return None;
+        }
+        let scope = if op.code == Opcode::Phi { self.cfg.rank(Block::new(op.detail as usize)) + 1 } else { 0 };
+        let node = self.graph.spell(op, ty, operands);
+        let (class, is_new) = self.graph.insert(node, None, scope, self.cause);
+        if is_new && self.depth < MAX_DEPTH {
+            self.rewrite(class);
+        }
+        Some(self.graph.find(class))
+    }
+
+    /// Applies every equality that matches at a node.
+    fn rewrite(&mut self, id: Id) {
+        let (rules, node) = (self.rules, self.view(id));
+        if !rules.has_any(Stage::Equality, node.op) {
+            return;
+        }
+        let operands = self.graph.operands(id).map(|operand| self.graph.data(operand).opcodes).collect();
+        self.depth += 1;
+        for rule in rules.candidates(Stage::Equality, node.op, operands) {
+            // Translating the result of a translation would unroll loops.
+            if self.translating && rule.mentions(Form::On) {
+                continue;
+            }
+            let collapses = rule.rhs.constant || matches!(rule.rhs.kind, Kind::Var(_) | Kind::Form(Form::Known, _));
+            let outer = self.cause.replace(rule.id);
+            let mut matches = 0;
+            let root = usize::from(self.graph.find(id)) as Ref;
+            Match::search(self, rule, root, Some(node), &mut |matched| {
+                let Some(result) = matched.build(&rule.rhs).map(|result| Id::from(result as usize)) else {
+                    return false;
+                };
+                let graph = &mut *matched.world.graph;
+                if graph.data(result).ty != graph.node(id).ty || collapses && graph.find(result) == graph.find(id) {
+                    return false;
+                }
+                if collapses {
+                    graph.egraph[id].data.forms.retain(|form| *form != id);
+                }
+                graph.unite(result, id, Some(rule.id));
+                matches += 1;
+                collapses || matches == MAX_MATCHES
+            });
+            self.cause = outer;
+            if collapses && matches > 0 {
+                break;
+            }
+        }
+        self.depth -= 1;
+    }
+
+    /// Restores congruence and matches again around merged classes, until nothing changes. Returns
+    /// whether it got that far.
+    pub fn saturate(&mut self) -> bool {
+        for _ in 0..MAX_SWEEPS {
+            if self.graph.grown.is_empty() {
+                return true;
+            }
+            self.graph.egraph.rebuild();
+            let graph = &mut *self.graph;
+            let grown: IndexSet<Id> =
+                std::mem::take(&mut graph.grown).into_iter().map(|class| graph.find(class)).collect();
+            let users: IndexSet<Id> = grown.iter().flat_map(|&class| graph.egraph[class].parents()).collect();
+            for user in users {
+                if self.graph.data(user).forms.contains(&user) {
+                    self.rewrite(user);
+                }
+            }
+        }
+        self.graph.grown.is_empty()
+    }
+}

@@ -1,0 +1,203 @@
+//! The front door: one function in, a cheaper one out.
+
+use std::sync::Arc;
+
+use phisat_extract::{CostModel, Extractor, Goal, Local, Model};
+
+use crate::choose::Prices;
+use crate::draft::Draft;
+use crate::emit::Anchors;
+use crate::ir::{self, Cfg, Function, Modes, VerifyError};
+use crate::place::Scene;
+use crate::report::{Report, Stop};
+use crate::rewrite::Rules;
+
+/// Rounds go on this long without a gain, for one change may only open the way for another.
+const MAX_IDLE_ROUNDS: u32 = 2;
+
+/// What to make small.
+#[derive(Clone, Default)]
+pub enum Cost {
+    /// Estimated cycles, with a little weight on size. A function marked `optsize` or `minsize` is
+    /// optimized for size instead.
+    #[default]
+    Speed,
+    /// Bytes of machine code.
+    Size,
+    /// IR instructions.
+    Count,
+    /// A model of your own.
+    Custom(Arc<dyn CostModel>),
+}
+
+impl Cost {
+    fn model(&self, func: &Function) -> &dyn CostModel {
+        let goal = match self {
+            Cost::Custom(model) => return &**model,
+            Cost::Count => Goal::Count,
+            Cost::Speed if !func.modes.contains(Modes::SMALL) => Goal::Speed,
+            Cost::Speed | Cost::Size => Goal::Size,
+        };
+        Model::shipped(goal, &func.target.triple)
+    }
+}
+
+/// How to optimize.
+#[derive(Clone)]
+pub struct Options {
+    /// What to make small.
+    pub cost: Cost,
+    /// The transformations to choose from.
+    pub rules: Rules,
+    /// How to choose.
+    pub extractor: Arc<dyn Extractor>,
+    /// The most times that a function goes through the e-graph.
+    pub max_rounds: u32,
+    /// Whether to return the result even where it is no cheaper, as fuzzing wants.
+    pub keep_losses: bool,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options::with_rules(Rules::shipped())
+    }
+}
+
+impl Options {
+    /// The default options but for the rules, which spares reading the shipped ones.
+    pub fn with_rules(rules: Rules) -> Options {
+        Options { cost: Cost::default(), rules, extractor: Arc::new(Local), max_rounds: 12, keep_losses: false }
+    }
+}
+
+/// Why a function could not be optimized.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The function is not valid IR.
+    #[error("the input is invalid: {0}")]
+    InvalidInput(VerifyError),
+    /// The result is not valid IR, by a fault of phisat or of a rule.
+    #[error("the result is invalid: {0}")]
+    InvalidResult(VerifyError),
+    /// An equality has united two different numbers, so some rule is wrong.
+    #[error("rule `{rule}` has united values that cannot be equal")]
+    Contradiction {
+        /// The rule that showed it, which need not be the wrong one.
+        rule: String,
+    },
+}
+
+/// Optimizes a function for speed with the shipped rules.
+///
+/// ```
+/// let func = phisat::llvm::parse_function(
+///     "define i32 @f(i32 %x) {
+///        %sum = add i32 %x, 7
+///        %back = sub i32 %sum, %x
+///        ret i32 %back
+///      }",
+/// )?;
+/// assert!(phisat::optimize(func)?.to_string().contains("ret i32 7"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn optimize(func: Function) -> Result<Function, Error> {
+    Ok(Optimizer::default().optimize(&func)?.0)
+}
+
+/// An optimizer for any number of functions, on any number of threads.
+#[derive(Clone, Default)]
+pub struct Optimizer {
+    options: Options,
+}
+
+impl Optimizer {
+    /// An optimizer with these options.
+    pub fn new(options: Options) -> Optimizer {
+        Optimizer { options }
+    }
+
+    /// The cheapest function found, which is a copy of `func` if none is cheaper, and how it came about.
+    pub fn optimize(&self, func: &Function) -> Result<(Function, Report), Error> {
+        ir::verify(func).map_err(Error::InvalidInput)?;
+        let (better, report) = self.improve(func.clone())?;
+        Ok((better.unwrap_or_else(|| func.clone()), report))
+    }
+
+    /// A cheaper function than `func`, which must be valid, if there is one.
+    pub(crate) fn improve(&self, func: Function) -> Result<(Option<Function>, Report), Error> {
+        let (model, rules) = (self.options.cost.model(&func), &self.options.rules);
+        let (anchors, instructions) = (Anchors::new(&func), func.instruction_count());
+        let is_off = func.modes.contains(Modes::FROZEN) || rules.list().is_empty();
+        let cfg = Cfg::new(&func);
+        let mut draft = Draft::new(func, &cfg, rules);
+        let before = Prices { model, draft: &draft }.total();
+        let mut report = Report::unchanged(before, instructions);
+        if is_off {
+            return Ok((None, report));
+        }
+        let after = self.run_rounds(&mut draft, model, &mut report)?;
+        if after >= before && !self.options.keep_losses {
+            return Ok((None, report));
+        }
+        report.rules_used = draft.rules_used();
+        let mut func = draft.finish();
+        anchors.restore(&mut func);
+        ir::verify(&func).map_err(Error::InvalidResult)?;
+        (report.changed, report.cost_after, report.instructions_after) =
+            (true, after as f64 / 1000.0, func.instruction_count());
+        Ok((Some(func), report))
+    }
+
+    /// Goes through the e-graph until nothing changes, and returns the cost that is left.
+    fn run_rounds(&self, draft: &mut Draft, model: &dyn CostModel, report: &mut Report) -> Result<i64, Error> {
+        let cfg = draft.sweep(&[]);
+        let mut cfg = tidy(draft, cfg);
+        let mut cost = Prices { model, draft }.total();
+        let mut idle_rounds = 0;
+        report.stop = loop {
+            if report.rounds == self.options.max_rounds {
+                break Stop::RoundLimit;
+            }
+            report.rounds += 1;
+            let changes = draft.changes;
+            let redefinitions = self.round(draft, &cfg, model)?;
+            let is_changed = draft.changes != changes;
+            if is_changed {
+                let swept = draft.sweep(&redefinitions);
+                cfg = tidy(draft, swept);
+                let before = std::mem::replace(&mut cost, Prices { model, draft }.total());
+                idle_rounds = if cost < before { 0 } else { idle_rounds + 1 };
+            }
+            if let Some(rule) = draft.budget.hungriest().filter(|_| draft.budget.is_spent()) {
+                break Stop::Budget { rule: draft.rules.info(rule).name.clone() };
+            }
+            if !is_changed {
+                break Stop::Saturated;
+            }
+            if idle_rounds > MAX_IDLE_ROUNDS {
+                break Stop::NoGain;
+            }
+        };
+        Ok(cost)
+    }
+
+    /// Lowers, saturates, offers, extracts and emits.
+    fn round(&self, draft: &mut Draft, cfg: &Cfg, model: &dyn CostModel) -> Result<Vec<(ir::Value, ir::Value)>, Error> {
+        let mut scene = Scene::new(draft, cfg);
+        scene.lower();
+        scene.saturator().saturate();
+        scene.offer();
+        if let Some(rule) = scene.graph.contradiction() {
+            return Err(Error::Contradiction { rule: scene.draft.rules.info(rule).name.clone() });
+        }
+        let choice = crate::choose::choose(&scene, model, &*self.options.extractor);
+        Ok(scene.emit(&choice))
+    }
+}
+
+/// Applies the rules about control flow that cost nothing.
+fn tidy(draft: &mut Draft, cfg: Cfg) -> Cfg {
+    let changes = draft.changes;
+    Scene::new(draft, &cfg).tidy();
+    if draft.changes == changes { cfg } else { draft.sweep(&[]) }
+}

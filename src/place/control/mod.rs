@@ -1,0 +1,155 @@
+//! Rules about edges and terminators.
+//!
+//! The result of such a rule is built beside the CFG, as a [`Reroute`]: new terminators and edges,
+//! and copies of the blocks that it passes through.
+
+mod build;
+mod copy;
+mod patterns;
+mod tidy;
+mod twin;
+
+use smallvec::SmallVec;
+
+pub(super) use self::patterns::{judge_form, match_form};
+use super::{Change, Marks, Offer, Place, Scene};
+use crate::collections::HashMap;
+use crate::ir::{Args, Block, Edge, Value};
+use crate::rewrite::{Match, RuleId, Stage};
+
+/// An edge that is not yet in the CFG.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct NewEdge {
+    /// The input for each phi of its target.
+    pub inputs: Args,
+    /// The edges of the CFG whose place it takes, each with the flow that it takes over.
+    pub origins: SmallVec<[(Edge, f32); 1]>,
+}
+
+/// A new way for a block to end.
+#[derive(Debug)]
+pub(crate) struct NewExit {
+    pub terminator: Value,
+    pub edges: SmallVec<[Edge; 4]>,
+    /// The effects that run before it, used or not.
+    pub effects: Vec<Value>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Root {
+    /// The block is to end in another way.
+    Exit(Block, NewExit),
+    /// The first edge is to lead where the second does.
+    Edge(Edge, Edge),
+    /// The block that the edge enters is to become the end of the one that it leaves.
+    Splice(Edge),
+}
+
+/// A block that a reroute runs a copy of.
+#[derive(Debug)]
+pub(crate) struct Passage {
+    pub block: Block,
+    /// The edge by which it would have been entered.
+    pub edge: Edge,
+    /// How often the copy runs in its stead.
+    pub flow: f32,
+    /// The copy, if other reroutes may lead into it too.
+    pub shared: Option<Block>,
+    pub redefinitions: Redefinitions,
+}
+
+/// The values of a block that are used further on, each with a copy that will reach those uses too.
+pub(crate) type Redefinitions = Vec<(Value, Value)>;
+
+/// A change to the CFG.
+#[derive(Debug)]
+pub(crate) struct Reroute {
+    pub root: Root,
+    pub blocks: Vec<(Block, NewExit)>,
+    pub passages: Vec<Passage>,
+    /// The invoke that ended the root block, and the instruction that takes over its result.
+    pub result: Option<(Value, Value)>,
+}
+
+/// A block whose copy is being built.
+struct Frame {
+    edge: Edge,
+    place: Place,
+    /// The share of the block's runs that the copy takes.
+    share: f32,
+    /// Whether the copy runs where the block might not have.
+    is_speculative: bool,
+    copies: HashMap<Value, Value>,
+}
+
+/// The reroute under construction.
+#[derive(Default)]
+pub(super) struct Builder {
+    frames: Vec<Frame>,
+    blocks: Vec<(Block, NewExit)>,
+    passages: Vec<Passage>,
+    result: Option<(Value, Value)>,
+    /// The effects of the block being built.
+    effects: Vec<Value>,
+    /// The state that they lead to.
+    pub state: Option<Value>,
+    /// The effects that the pattern has matched with `do`, which copies leave out.
+    consumed: Vec<Value>,
+    /// The one copy of a block that leaves by an edge, if there can be one.
+    shared: HashMap<Edge, Option<(Block, Redefinitions)>>,
+    /// A block for each hash of contents.
+    twins: HashMap<u64, Block>,
+}
+
+impl Scene<'_, '_> {
+    /// Offers other ways for a block to end, and other ways for its edges to go.
+    pub(super) fn offer_control(&mut self, block: Block) {
+        if self.is(self.func().terminator(block), Marks::SEALED) {
+            return;
+        }
+        let mut offer = |scene: &mut Scene, reroute, rule| {
+            scene.offers.push(Offer { rule: Some(rule), change: Change::Control(Box::new(reroute)) });
+            false
+        };
+        self.each_reroute(Stage::ExitOffer, block, None, &mut offer);
+        for edge in self.redirectable_edges(block) {
+            self.each_reroute(Stage::EdgeOffer, block, Some(edge), &mut offer);
+        }
+        self.explore();
+    }
+
+    fn redirectable_edges(&self, block: Block) -> SmallVec<[Edge; 4]> {
+        use crate::ir::Opcode::*;
+        let is_plain =
+            matches!(self.func().code(self.func().terminator(block)), Jump | Br | Switch | Invoke | CleanupRet);
+        if is_plain { self.func().out_edges(block) } else { SmallVec::new() }
+    }
+
+    /// Calls `found` with what each rule of a stage makes of an edge, or else of a block's
+    /// terminator, until it returns true.
+    fn each_reroute(
+        &mut self,
+        stage: Stage,
+        block: Block,
+        edge: Option<Edge>,
+        found: &mut dyn FnMut(&mut Scene, Reroute, RuleId) -> bool,
+    ) -> bool {
+        let (rules, func) = (self.draft.rules, self.func());
+        let (anchor, exit) = (func.terminator(block), func.terminator(edge.map_or(block, |edge| func[edge].to)));
+        if !rules.has_any(stage, func[exit].op) {
+            return false;
+        }
+        let subject = edge.map_or(anchor.as_u32(), Edge::as_u32);
+        rules.candidates(stage, func[exit].op, self.operand_opcodes(exit)).any(|rule| {
+            self.place = Place { anchor, edge, host: None };
+            Match::search(self, rule, subject, None, &mut |matched| {
+                let unexplored = matched.world.unexplored.len();
+                let reroute = build::reroute(matched, &rule.rhs, block, edge);
+                if reroute.is_none() {
+                    matched.world.unexplored.truncate(unexplored);
+                }
+                reroute.is_some_and(|reroute| found(matched.world, reroute, rule.id))
+            })
+        })
+    }
+}

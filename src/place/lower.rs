@@ -1,0 +1,233 @@
+//! Lowers a function into the e-graph, in dominator order, simplifying as it goes.
+
+use super::{Marks, Place, Scene};
+use crate::graph::{Id, Ids};
+use crate::ir::{Block, Effects, Modes, Op, Opcode, Promises, Traits, Type, Value};
+use crate::rewrite::{Match, Operands, Ref, Rule, RuleId, Stage, World};
+
+/// Of the values that supply a class, this many of the latest are tried as a replacement.
+const MAX_SUPPLIERS: usize = 16;
+
+impl Scene<'_, '_> {
+    pub fn lower(&mut self) {
+        self.thread_states();
+        self.count_uses();
+        self.find_captures();
+        for index in 0..self.func().params.len() {
+            self.learn(self.func().params[index].0);
+        }
+        let mut loop_phis = Vec::new();
+        for &block in self.cfg.dominator_order() {
+            self.learn_on_entry(block);
+            for index in 0..self.func()[block].insts.len() {
+                let inst = self.func()[block].insts[index];
+                self.lower_instruction(inst);
+                if self.func().code(inst) == Opcode::Phi && self.cfg.is_header(block) {
+                    loop_phis.push(inst);
+                }
+            }
+            self.learn_on_exits(block);
+        }
+        // Until now, a phi of a loop header was a leaf, for its inputs were still to come.
+        for phi in loop_phis {
+            self.resolve_operands(phi);
+            let leaf = self.class_of(phi);
+            if let Some(class) = self.add_node(phi) {
+                self.graph.unite(leaf, class, None);
+            }
+        }
+    }
+
+    fn resolve_operands(&mut self, inst: Value) {
+        let func = &mut self.draft.func;
+        for index in 0..func[inst].args.len() {
+            func[inst].args[index] = func.arg(inst, index);
+        }
+    }
+
+    fn lower_instruction(&mut self, inst: Value) {
+        self.place = Place::before(inst);
+        self.resolve_operands(inst);
+        if self.is(inst, Marks::SEALED) {
+            return;
+        }
+        self.refine_operands(inst);
+        if self.func().code(inst).is(Traits::TERMINATOR) {
+            return self.learn(inst);
+        }
+        if let Some((new, rule)) = self.settle(inst) {
+            self.replace(inst, new, rule);
+        } else {
+            if let Some(class) = self.sites[inst].class.filter(|_| self.is_node(inst)) {
+                self.graph.supply(class, inst);
+            }
+            self.learn_from_running(inst);
+        }
+    }
+
+    fn replace(&mut self, old: Value, new: Value, rule: Option<RuleId>) {
+        let site = self.sites[old];
+        self.sites[old].marks -= Marks::PRESENT;
+        self.sites[new].uses += site.uses;
+        self.mark(new, site.marks & Marks::TESTED);
+        self.draft.alias(old, new);
+        self.draft.record(rule);
+    }
+
+    /// Applies the rules about operands of which something is known here.
+    pub(super) fn refine_operands(&mut self, inst: Value) {
+        let (op, arity) = (self.func()[inst].op, self.func()[inst].args.len());
+        for index in 0..if op.code == Opcode::Phi { 0 } else { arity } {
+            let operand = self.func()[inst].args[index];
+            if !self.is(operand, Marks::HAS_FACTS) || op.code == Opcode::Invoke && index == 0 {
+                continue;
+            }
+            let fixed = self.func().shape(op).and_then(|shape| shape.operands.get(index));
+            if fixed.is_some_and(|attributes| attributes.promises.contains(Promises::FIXED)) {
+                continue;
+            }
+            if let Some((new, rule)) = self.first_result(Stage::Use, operand) {
+                self.draft.func[inst].args[index] = new;
+                if !self.is(inst, Marks::NEW) {
+                    self.draft.record(Some(rule));
+                }
+            }
+        }
+    }
+
+    /// Finds out what can be known of an instruction, and whether an existing value can stand for it.
+    pub(super) fn settle(&mut self, inst: Value) -> Option<(Value, Option<RuleId>)> {
+        self.learn(inst);
+        let is_effect = self.is_effect(inst);
+        // What an effect is replaced by is a state, so its result must be of no use.
+        if !is_effect || self.sites[inst].uses == 0 && !self.is(inst, Marks::NEW) {
+            let stage = if is_effect { Stage::Effect } else { Stage::Value };
+            if let Some((new, rule)) = self.first_result(stage, inst) {
+                return Some((new, Some(rule)));
+            }
+        }
+        if !self.is_node(inst) {
+            return None;
+        }
+        let class = self.add_node(inst)?;
+        self.sites[inst].class = Some(class);
+        let data = self.graph.data(class);
+        let rule = data.united_by;
+        if let Some(constant) = data.constant.filter(|&constant| self.func().code(constant) != Opcode::Literal) {
+            return Some((constant, rule));
+        }
+        let suppliers = data.suppliers.iter().rev().take(MAX_SUPPLIERS).copied();
+        let available: Vec<Value> = suppliers.filter(|&other| self.is_available(other, Place::before(inst))).collect();
+        let twin = available.into_iter().find(|&other| self.can_stand_for(other, inst))?;
+        let is_copy = self.func()[twin].op == self.func()[inst].op && self.func()[twin].args == self.func()[inst].args;
+        Some((twin, rule.filter(|_| !is_copy)))
+    }
+
+    /// Whether an instruction is a node of the e-graph from the start, and not a leaf.
+    fn is_node(&self, inst: Value) -> bool {
+        let func = self.func();
+        let (op, args) = (func[inst].op, &func[inst].args);
+        let is_constant = |index: usize| func.code(args[index]).is(Traits::CONSTANT);
+        match op.code {
+            Opcode::Phi => !self.cfg.is_header(func[inst].block) && !self.is(inst, Marks::PRIVATE),
+            Opcode::Load => true,
+            Opcode::Call | Opcode::Opaque => {
+                (Effects::READS | Effects::TRAPS).contains(func.effects(op))
+                    && func.fixed_operands_all(op, args.len(), |_| None, is_constant)
+            }
+            code => {
+                let depends_on_modes =
+                    func.modes.contains(Modes::STRICT_FP) && code.flags().contains(crate::ir::Flags::FAST);
+                code.is(Traits::PURE) && !depends_on_modes
+            }
+        }
+    }
+
+    fn add_node(&mut self, inst: Value) -> Option<Id> {
+        let (mut op, ty) = (self.func()[inst].op, self.func()[inst].ty);
+        let mut args = self.func()[inst].args.clone();
+        if let Some(distance) = self.offset(inst.as_u32()).filter(|_| !self.func().target.typed_pointers) {
+            op = Op::new(Opcode::Gep, self.func().pools.types.get_index_of(&Type::int(8))?);
+            args.truncate(1);
+            args.push(Value::from_u32(distance));
+        } else if op.code == Opcode::Phi {
+            op.detail = self.func()[inst].block.as_u32();
+        } else if self.has_state(inst) {
+            args.insert(0, self.state_of(inst)?);
+        }
+        let operands: Ids = args.into_iter().map(|arg| self.class_of(arg)).collect();
+        self.saturator().add(op, ty, operands)
+    }
+
+    /// The class of a value. Leaves enter the graph only here, once something uses them.
+    pub(super) fn class_of(&mut self, value: Value) -> Id {
+        if let Some(class) = self.sites[value].class {
+            return self.graph.find(class);
+        }
+        let (code, ty) = (self.func().code(value), self.func()[value].ty);
+        let class = if code.is(Traits::CONSTANT) {
+            self.graph.constant(&self.draft.func, value)
+        } else {
+            let scope = if code == Opcode::Param { 0 } else { self.scope_of(self.home(value)) };
+            let class = self.graph.leaf(value, ty, scope);
+            if !self.is(value, Marks::NEW) {
+                self.graph.supply(class, value);
+            }
+            class
+        };
+        if !code.is(Traits::CONSTANT) || self.graph.data(class).constant.is_some() {
+            self.sites[value].class = Some(class);
+        }
+        class
+    }
+
+    fn scope_of(&self, block: Block) -> u32 {
+        self.cfg.rank(block) + 1
+    }
+
+    /// The first rule of a stage that yields another value for `subject`, with that value.
+    fn first_result(&mut self, stage: Stage, subject: Value) -> Option<(Value, RuleId)> {
+        let mut result = None;
+        self.each_result(stage, subject, &mut |_, new, rule| {
+            result = Some((new, rule.id));
+            true
+        });
+        result
+    }
+
+    /// Calls `found` with what each rule of a stage makes of `subject` at the current place, until
+    /// it returns true.
+    pub(super) fn each_result(
+        &mut self,
+        stage: Stage,
+        subject: Value,
+        found: &mut dyn FnMut(&mut Scene, Value, &Rule) -> bool,
+    ) {
+        let rules = self.draft.rules;
+        let mut op = self.func()[subject].op;
+        if op.code == Opcode::State {
+            op = Opcode::Phi.into();
+        }
+        if !rules.has_any(stage, op) {
+            return;
+        }
+        let mut operands = self.operand_opcodes(subject);
+        // A rule may give a load an earlier state, which the rules after it then see.
+        if op.code == Opcode::Load {
+            operands = Operands::ANY;
+        }
+        for rule in rules.candidates(stage, op, operands) {
+            let stopped = Match::search(self, rule, subject.as_u32(), None, &mut |matched| {
+                matched.world.displaced.clear();
+                let Some(new) = matched.build(&rule.rhs).map(|new: Ref| Value::from_u32(new)) else { return false };
+                let scene = &mut *matched.world;
+                let is_state = matches!(stage, Stage::Effect | Stage::EffectOffer);
+                let fits = is_state || scene.func()[new].ty == scene.func()[subject].ty;
+                new != subject && fits && scene.is_available(new, scene.place) && found(scene, new, rule)
+            });
+            if stopped {
+                return;
+            }
+        }
+    }
+}

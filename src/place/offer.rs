@@ -1,0 +1,88 @@
+//! Gathers the alternatives that extraction chooses among.
+
+use smallvec::SmallVec;
+
+use super::{Marks, Reroute, Scene};
+use crate::ir::{Opcode, Traits, Value};
+use crate::rewrite::{RuleId, Stage};
+
+/// New instructions get alternatives of their own, this many for each instruction of the input.
+const MAX_EXPLORED: usize = 24;
+
+/// One way to change the function.
+pub(crate) struct Offer {
+    /// The rule that found it; `None` if the e-graph did by congruence alone.
+    pub rule: Option<RuleId>,
+    pub change: Change,
+}
+
+pub(crate) enum Change {
+    /// `new` stands for all of `old`, which happens to all of them or to none.
+    Value {
+        old: SmallVec<[Value; 1]>,
+        new: Value,
+    },
+    Control(Box<Reroute>),
+}
+
+impl Scene<'_, '_> {
+    pub fn offer(&mut self) {
+        self.draft.func.drop_unneeded(self.cfg, |gone| self.sites[gone].marks -= Marks::PRESENT);
+        self.count_uses();
+        self.unexplored.clear();
+        for &block in self.cfg.dominator_order() {
+            if let Some(join) = self
+                .entry_state(block)
+                .filter(|&state| self.func()[state].block == block && self.func()[block].preds.len() > 1)
+            {
+                self.offer_rule_results(Stage::EffectOffer, join);
+                self.explore();
+            }
+            for index in 0..self.func()[block].insts.len() {
+                let inst = self.func()[block].insts[index];
+                if !self.is(inst, Marks::SEALED) && !self.func().code(inst).is(Traits::TERMINATOR) {
+                    self.offer_for(inst);
+                    self.explore();
+                }
+            }
+        }
+        for &block in self.cfg.dominator_order() {
+            self.offer_control(block);
+        }
+    }
+
+    /// Gives the instructions that offers have just made alternatives of their own.
+    pub(super) fn explore(&mut self) {
+        let mut next = 0;
+        while let Some(&inst) = self.unexplored.get(next) {
+            next += 1;
+            if next <= MAX_EXPLORED && !self.is_effect(inst) || self.func().code(inst) == Opcode::Lookup {
+                self.offer_for(inst);
+            }
+        }
+        self.unexplored.clear();
+    }
+
+    fn offer_for(&mut self, inst: Value) {
+        if self.is_effect(inst) {
+            return self.offer_rule_results(Stage::EffectOffer, inst);
+        }
+        for (new, rule) in self.alternatives(inst) {
+            self.offers.push(Offer { rule, change: Change::Value { old: [inst].into(), new } });
+        }
+        self.offer_rule_results(Stage::ValueOffer, inst);
+    }
+
+    fn offer_rule_results(&mut self, stage: Stage, inst: Value) {
+        self.place = self.place_of(inst);
+        self.each_result(stage, inst, &mut |scene, new, rule| {
+            let displaced = std::mem::take(&mut scene.displaced);
+            // An effect can only be moved, and what it leaves behind has to go with it.
+            if stage == Stage::ValueOffer || !displaced.is_empty() {
+                let old = if displaced.is_empty() { [inst].into() } else { displaced.into() };
+                scene.offers.push(Offer { rule: Some(rule.id), change: Change::Value { old, new } });
+            }
+            false
+        });
+    }
+}

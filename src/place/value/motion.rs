@@ -1,0 +1,198 @@
+//! Moves values and effects across edges: up into predecessors and forks, down into joins.
+
+use crate::ir::{Args, Block, Edge, Effects, Modes, Op, Opcode, Traits, Value, ValueData};
+use crate::place::{Marks, Place, Scene};
+
+/// Translation looks through this many operations.
+const MAX_DEPTH: u32 = 3;
+/// A twin is looked for among the first this many instructions of a block.
+const MAX_LEAD: usize = 16;
+const IMMOVABLE: Effects =
+    Effects::NO_MERGE.union(Effects::CONVERGENT).union(Effects::RETURNS_TWICE).union(Effects::ENDS_BLOCK);
+
+impl Scene<'_, '_> {
+    /// Whether an operation may be undefined behaviour. `divisor` is its second operand.
+    pub(in crate::place) fn may_trap(&self, op: Op, divisor: Option<Value>) -> bool {
+        let func = self.func();
+        let constant = divisor.and_then(|divisor| Some((func.as_int(divisor)?, func[divisor].ty.bits()?)));
+        match (op.code, constant) {
+            (Opcode::UDiv | Opcode::URem, Some((number, _))) => number == 0,
+            (Opcode::SDiv | Opcode::SRem, Some((number, bits))) => number == 0 || number == crate::ir::mask(bits),
+            _ => func.effects(op).contains(Effects::TRAPS),
+        }
+    }
+
+    /// Whether an instruction may run where the program did not run it.
+    pub(in crate::place) fn is_speculatable(&self, inst: Value) -> bool {
+        let (func, data) = (self.func(), &self.func()[inst]);
+        let is_strict = func.modes.contains(Modes::STRICT_FP) && data.op.code.flags().contains(crate::ir::Flags::FAST);
+        (func.is_pure(data.op) && !is_strict || matches!(data.op.code, Opcode::Freeze | Opcode::Copy))
+            && !self.may_trap(data.op, data.args.get(1).map(|&divisor| func.resolve(divisor)))
+            && !data.args.iter().any(|&arg| self.is_trapping_constant(arg))
+    }
+
+    pub(in crate::place) fn is_trapping_constant(&self, value: Value) -> bool {
+        let op = self.func()[value].op;
+        op.code == Opcode::Literal && self.func().pools.literals[op.detail as usize].traps
+    }
+
+    /// Whether an instruction runs whenever its block is entered.
+    pub(in crate::place) fn is_anticipated(&self, inst: Value) -> bool {
+        self.before(inst).is_some_and(|earlier| self.passes_through(earlier))
+    }
+
+    /// `(on edge value)`: what `value` will be once `edge` is taken, computed before it is.
+    pub(in crate::place) fn translate(&mut self, edge: Edge, value: Value) -> Option<Value> {
+        if self.place.host.is_some() {
+            return None;
+        }
+        self.at(self.place_on(edge), |this| this.translate_within(edge, value, MAX_DEPTH))
+    }
+
+    fn translate_within(&mut self, edge: Edge, value: Value, depth: u32) -> Option<Value> {
+        let (func, block) = (self.func(), self.func()[edge].to);
+        let data = &func[value];
+        if self.is_above(value, block) {
+            return Some(value);
+        }
+        if data.op.code == Opcode::Phi && data.block == block {
+            return Some(func.input(value, edge));
+        }
+        let reads_entry_state = data.op.code == Opcode::Load
+            && self
+                .state_of(value)
+                .is_some_and(|state| Some(state) == self.entry_state(block) || self.is_above(state, block));
+        if depth == 0 || !func.is_pure(data.op) && !reads_entry_state {
+            return None;
+        }
+        let runs_anyway = data.block == block
+            && func.code(self.place.anchor) == Opcode::Jump
+            && !func.modes.contains(Modes::SANITIZED)
+            && self.is_anticipated(value);
+        let mut data = ValueData { name: None, ..data.clone() };
+        for arg in &mut data.args {
+            *arg = self.translate_within(edge, *arg, depth - 1)?;
+        }
+        let is_safe = runs_anyway || !self.may_trap(data.op, data.args.get(1).copied());
+        let fresh = self.func().values.next_key();
+        let made = self.make(data)?;
+        if made == fresh && !is_safe {
+            self.mark(made, Marks::FORBIDDEN);
+        }
+        Some(made)
+    }
+
+    /// Whether two instructions do the same in the same state, whatever their flags and metadata.
+    pub(in crate::place) fn is_alike(&self, a: Value, b: Value) -> bool {
+        let (func, (first, second)) = (self.func(), (&self.func()[a], &self.func()[b]));
+        let is_mirror = first.op.mirrored() == Some(second.op) && first.args.iter().eq(second.args.iter().rev());
+        first.ty == second.ty
+            && (first.op == second.op && first.args == second.args || is_mirror)
+            && !func.effects(first.op).intersects(IMMOVABLE)
+            && !matches!(first.op.code, Opcode::Phi | Opcode::Freeze)
+    }
+
+    /// The block that branches to the one of `inst`, if that is its first and only way in.
+    pub(in crate::place) fn fork(&self, inst: Value) -> Option<Block> {
+        let func = self.func();
+        let &[edge] = &func[func[inst].block].preds[..] else { return None };
+        let fork = func[edge].from;
+        let branches = matches!(func.code(func.terminator(fork)), Opcode::Br | Opcode::Switch);
+        let first = func[fork].exits.iter().find(|&&exit| !self.is_dead_end(func[exit].to));
+        (branches && first == Some(&edge) && self.is(inst, Marks::PRESENT)).then_some(fork)
+    }
+
+    fn is_dead_end(&self, block: Block) -> bool {
+        self.func().code(self.func()[block].insts[0]) == Opcode::Unreachable
+    }
+
+    /// The instructions like `inst` in other blocks, itself first, if it is the first of them.
+    fn twins(&self, inst: Value) -> Option<Vec<Value>> {
+        let suppliers = &self.graph.data(self.sites[inst].class?).suppliers;
+        let is_twin = |&other: &Value| self.is(other, Marks::PRESENT) && self.is_alike(inst, other);
+        let mut twins = suppliers.iter().copied().filter(is_twin).peekable();
+        twins.peek().filter(|&&first| first == inst)?;
+        Some(twins.collect())
+    }
+
+    /// The nearest block that dominates an instruction and its twins.
+    pub(in crate::place) fn meeting(&self, inst: Value) -> Option<Block> {
+        let twins = self.twins(inst).filter(|twins| twins.len() > 1)?;
+        twins.iter().map(|&twin| self.func()[twin].block).reduce(|a, b| self.cfg.common_dominator(a, b))
+    }
+
+    /// The twin of `inst` that could open a block.
+    fn opener(&self, inst: Value, block: Block) -> Option<Value> {
+        let func = self.func();
+        let is_effect = self.is_effect(inst);
+        for &other in func.body(block).iter().take(MAX_LEAD) {
+            if self.is_alike(inst, other) {
+                return Some(other);
+            }
+            if self.is_effect(other) || is_effect && self.has_state(other) {
+                break;
+            }
+        }
+        None
+    }
+
+    /// One instruction at the end of `block` that does the work of `inst` and its twins below.
+    pub(in crate::place) fn hoist(&mut self, block: Block, inst: Value) -> Option<Value> {
+        let func = self.func();
+        let twins = if self.is_speculatable(inst) {
+            let mut twins = self.twins(inst)?;
+            twins.retain(|&twin| func[twin].block != block && self.cfg.dominates(block, func[twin].block));
+            twins
+        } else {
+            // It may run earlier only if it runs first on every way from there.
+            let mut arms = func.out_edges(block);
+            arms.retain(|&mut edge| !self.is_dead_end(func[edge].to));
+            let opener =
+                |&edge: &Edge| self.opener(inst, func[edge].to).filter(|_| func[func[edge].to].preds.len() == 1);
+            arms.iter().map(opener).collect::<Option<Vec<_>>>().filter(|_| self.fork(inst) == Some(block))?
+        };
+        if !twins.contains(&inst) || twins.len() < 2 || func.code(inst).is(Traits::TERMINATOR) {
+            return None;
+        }
+        let mut data = func[inst].clone();
+        twins.iter().for_each(|&twin| self.draft.func.keep_common(&mut data, twin));
+        let place = Place::before(self.func().terminator(block));
+        if !data.args.iter().all(|&arg| self.is_available(arg, place)) {
+            return None;
+        }
+        let hoisted = self.at(place, |this| this.append(data))?;
+        self.displaced = twins;
+        Some(hoisted)
+    }
+
+    /// One effect at the start of a join, the current place, for one that ends each way into it.
+    pub(in crate::place) fn sink(&mut self, data: ValueData) -> Option<Value> {
+        let (func, join) = (self.func(), self.place.anchor);
+        let block = func[join].block;
+        if func.code(join) != Opcode::State || self.cfg.is_header(block) || func.pad(block).is_some() {
+            return None;
+        }
+        let last_effect = |&edge: &Edge| {
+            let effect = self
+                .end_state(func[edge].from)
+                .filter(|&effect| func[effect].block == func[edge].from && func[effect].op == data.op)?;
+            let (&exit, rest) = self.after(effect)?.split_last()?;
+            let is_free = func.code(exit) == Opcode::Jump && rest.iter().all(|&inst| self.is_speculatable(inst));
+            is_free.then_some(effect)
+        };
+        let mut effects = func[block].preds.iter().map(last_effect).collect::<Option<Vec<_>>>()?;
+        let results = func.phis(block).iter().copied().find(|&phi| func[phi].args[..] == effects[..]);
+        if effects.iter().any(|&effect| self.sites[effect].uses != u32::from(results.is_some())) {
+            return None;
+        }
+        let sunk = self.make_for_rule(data, &effects)?;
+        effects.extend(results);
+        self.displaced = effects;
+        Some(sunk)
+    }
+
+    /// The operands of an instruction of the input, past any copies.
+    pub(in crate::place) fn args(&self, inst: Value) -> Args {
+        self.func()[inst].args.iter().map(|&arg| self.func().resolve(arg)).collect()
+    }
+}

@@ -1,0 +1,32 @@
+//! The work that rules may do on one function.
+
+use super::RuleId;
+
+/// Counts steps of work, never seconds, so that results do not depend on the machine.
+#[derive(Debug)]
+pub struct Budget {
+    left: i64,
+    /// The steps that each rule has taken, by its id.
+    spent: Vec<u32>,
+}
+
+impl Budget {
+    pub fn new(steps: usize, rules: usize) -> Budget {
+        Budget { left: steps as i64, spent: vec![0; rules] }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.left <= 0
+    }
+
+    pub fn spend(&mut self, rule: RuleId, steps: usize) {
+        self.left -= steps as i64;
+        let spent = &mut self.spent[rule.0 as usize];
+        *spent = spent.saturating_add(steps as u32);
+    }
+
+    /// The rule that has taken the most steps.
+    pub fn hungriest(&self) -> Option<RuleId> {
+        (0..self.spent.len() as u32).max_by_key(|&id| self.spent[id as usize]).map(RuleId)
+    }
+}

@@ -1,0 +1,317 @@
+//! Matches patterns by backtracking.
+
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+
+use super::rule::{MAX_SLOTS, Slot};
+use super::vocabulary::has_detail;
+use super::{Form, Kind, Node, Ref, Rule, Sort, Term, World};
+use crate::ir::{Block, Effects, Op, Opcode, Traits, Type, mask};
+
+/// `using` and its like try this many operands, so that wide phis stay linear.
+pub const MAX_CHOICES: usize = 8;
+/// One attempt gives up after this many steps, and as many more for each repeated operand.
+const MAX_STEPS: usize = 4096;
+const STEPS_PER_TURN: usize = 64;
+
+/// What a slot holds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Bound {
+    Nothing,
+    Ref(Ref),
+    Op(Op),
+    Type(Type),
+    /// A stretch of [`Match::lists`].
+    List(u32, u32),
+}
+
+/// The rest of a match. It returns true to stop the search and keep the bindings.
+pub type Continuation<'a, W> = &'a mut dyn FnMut(&mut Match<W>) -> bool;
+
+/// One attempt to apply a rule.
+pub struct Match<'w, W> {
+    pub world: &'w mut W,
+    /// The nodes that the pattern has taken apart.
+    pub nodes: SmallVec<[Ref; 8]>,
+    pub(super) slots: [Bound; MAX_SLOTS],
+    pub(super) lists: SmallVec<[Bound; 16]>,
+    pub(super) steps: usize,
+    allowance: usize,
+    trail: SmallVec<[(Slot, Bound); 16]>,
+    /// The phi and the input that `from` refers to.
+    input: Option<(Block, usize)>,
+}
+
+/// The operands of a node from `start` on; the first two exchanged if `mirrored`.
+#[derive(Clone, Copy)]
+struct Operands {
+    node: Node,
+    start: usize,
+    mirrored: bool,
+}
+
+impl<'w, W: World> Match<'w, W> {
+    /// Calls `found` for each match whose guards hold, until it returns true. At the root, only
+    /// `node` is tried, if given.
+    pub fn search(world: &'w mut W, rule: &Rule, root: Ref, node: Option<Node>, found: Continuation<W>) -> bool {
+        if world.budget().is_spent() {
+            return false;
+        }
+        let mut attempt = Match {
+            world,
+            nodes: SmallVec::new(),
+            slots: [Bound::Nothing; MAX_SLOTS],
+            lists: SmallVec::new(),
+            steps: 0,
+            allowance: MAX_STEPS,
+            trail: SmallVec::new(),
+            input: None,
+        };
+        let stopped = attempt.matches_at(&rule.lhs, root, node, &mut |matched| {
+            matched.attempt(|matched| matched.all_hold(&rule.guards) && found(matched))
+        });
+        let steps = attempt.steps;
+        attempt.world.budget().spend(rule.id, steps);
+        stopped
+    }
+
+    /// Runs `body`, and takes its bindings back unless it returns true.
+    pub fn attempt(&mut self, body: impl FnOnce(&mut Self) -> bool) -> bool {
+        let (bindings, nodes) = (self.trail.len(), self.nodes.len());
+        let done = body(self);
+        if !done {
+            for (slot, old) in self.trail.drain(bindings..).rev() {
+                self.slots[usize::from(slot)] = old;
+            }
+            self.nodes.truncate(nodes);
+        }
+        done
+    }
+
+    pub fn get(&self, slot: Slot) -> Bound {
+        self.slots[usize::from(slot)]
+    }
+
+    pub(super) fn set(&mut self, slot: Slot, bound: Bound) {
+        self.trail.push((slot, std::mem::replace(&mut self.slots[usize::from(slot)], bound)));
+    }
+
+    pub(super) fn list(&mut self, items: impl IntoIterator<Item = Bound>) -> Bound {
+        let start = self.lists.len() as u32;
+        self.lists.extend(items);
+        Bound::List(start, self.lists.len() as u32)
+    }
+
+    pub(super) fn items(&self, list: Bound) -> Option<&[Bound]> {
+        match list {
+            Bound::List(start, end) => Some(&self.lists[start as usize..end as usize]),
+            _ => None,
+        }
+    }
+
+    /// Binds a slot, or checks it against what it holds.
+    pub(super) fn bind(&mut self, slot: Slot, bound: Bound) -> bool {
+        match self.get(slot) {
+            Bound::Nothing => self.set(slot, bound),
+            old @ Bound::List(..) => return self.items(old) == self.items(bound),
+            old => return old == bound,
+        }
+        true
+    }
+
+    pub(super) fn has_sort(&mut self, subject: Ref, sort: Sort) -> bool {
+        match sort {
+            Sort::Fixed(ty) => self.world.ty(subject) == ty,
+            Sort::Value(slot, shape) => {
+                let ty = self.world.ty(subject);
+                shape.admits(ty) && self.bind(slot, Bound::Type(ty))
+            }
+            _ => true,
+        }
+    }
+
+    /// Matches a pattern and goes on with `then`.
+    pub fn matches(&mut self, pattern: &Term, subject: Ref, then: Continuation<W>) -> bool {
+        self.matches_at(pattern, subject, None, then)
+    }
+
+    fn matches_at(&mut self, pattern: &Term, subject: Ref, only: Option<Node>, then: Continuation<W>) -> bool {
+        self.steps += 1;
+        self.steps < self.allowance
+            && self.attempt(|this| this.has_sort(subject, pattern.sort) && this.descend(pattern, subject, only, then))
+    }
+
+    fn descend(&mut self, pattern: &Term, subject: Ref, only: Option<Node>, then: Continuation<W>) -> bool {
+        let args = &pattern.args;
+        let is_leaf = |this: &Self, code| this.world.leaf(subject).is_some_and(|op| op.code == code);
+        match pattern.kind {
+            Kind::Wild => then(self),
+            Kind::Var(slot) => {
+                (!pattern.constant || is_leaf(self, Opcode::Int)) && self.bind(slot, Bound::Ref(subject)) && then(self)
+            }
+            Kind::Number(number) => {
+                let expected = self.world.ty(subject).bits().and_then(|bits| fit(number, bits));
+                expected.is_some() && self.world.int(subject) == expected && then(self)
+            }
+            Kind::Form(Form::Null, _) => is_leaf(self, Opcode::Null) && then(self),
+            Kind::Form(Form::Undef, _) => is_leaf(self, Opcode::Undef) && then(self),
+            Kind::Form(Form::Poison, _) => is_leaf(self, Opcode::Poison) && then(self),
+            Kind::Form(Form::As, _) => {
+                self.matches_at(&args[0], subject, only, &mut |this| this.matches_at(&args[1], subject, only, then))
+            }
+            Kind::Form(Form::Either, _) => args.iter().any(|choice| self.matches_at(choice, subject, only, then)),
+            Kind::Form(Form::From, _) => self.input.is_some_and(|(block, index)| {
+                let edge = self.world.func()[block].preds[index].as_u32();
+                self.matches(&args[0], edge, &mut |this| this.matches(&args[1], subject, then))
+            }),
+            Kind::Op(..) | Kind::OpVar { .. } | Kind::Form(Form::Offset | Form::Using | Form::Effect, _) => {
+                if let Some(node) = only {
+                    return self.take_apart(pattern, node, then);
+                }
+                let mut nth = 0;
+                while let Some(node) = self.world.node(subject, nth, pattern.sort == Sort::State) {
+                    if self.take_apart(pattern, node, then) {
+                        return true;
+                    }
+                    nth += 1;
+                }
+                false
+            }
+            Kind::Form(..) => W::match_form(self, pattern, subject, then),
+            Kind::List(_) | Kind::Repeat(_) => false,
+        }
+    }
+
+    fn take_apart(&mut self, pattern: &Term, node: Node, then: Continuation<W>) -> bool {
+        let args = &pattern.args[..];
+        let operands = Operands { node, start: 0, mirrored: false };
+        let (op, code) = (node.op, node.op.code);
+        let fits = match pattern.kind {
+            Kind::Op(named, flags) => named.code == code && node.flags.contains(flags),
+            Kind::OpVar { .. } => self.world.func().is_pure(op),
+            Kind::Form(Form::Offset, flags) => code == Opcode::Gep && node.flags.contains(flags),
+            Kind::Form(Form::Effect, _) => {
+                !code.is(Traits::TERMINATOR) && self.world.func().effects(op).intersects(Effects::ORDERED)
+            }
+            _ => true,
+        };
+        let mirror = |op: Op| op.mirrored().filter(|_| args.len() == 2 && !args.iter().any(Term::is_variadic));
+        fits && self.attempt(|this| {
+            this.nodes.push(node.id);
+            match pattern.kind {
+                Kind::Op(..) if has_detail(code) => {
+                    this.matches(&args[0], op.detail, &mut |this| this.operands(&args[1..], operands, then))
+                }
+                Kind::Op(named, _) => {
+                    named == op && this.operands(args, operands, then)
+                        || mirror(op) == Some(named)
+                            && this.operands(args, Operands { mirrored: true, ..operands }, then)
+                }
+                Kind::OpVar { slot, .. } => {
+                    [(Some(op), false), (mirror(op), true)].into_iter().any(|(op, mirrored)| {
+                        this.attempt(|this| {
+                            op.is_some_and(|op| this.bind(slot, Bound::Op(op)))
+                                && this.operands(args, Operands { mirrored, ..operands }, then)
+                        })
+                    })
+                }
+                Kind::Form(Form::Offset, _) => this.world.offset(node.id).is_some_and(|distance| {
+                    let base = this.world.operand(node.id, 0);
+                    this.matches(&args[0], base, &mut |this| this.matches(&args[1], distance, then))
+                }),
+                Kind::Form(Form::Effect, _) => {
+                    (args[0].kind == Kind::Wild
+                        || matches!(args[0].kind, Kind::Var(slot) if this.bind(slot, Bound::Op(op))))
+                        && this.operands(&args[1..], operands, then)
+                }
+                _ => (0..node.arity.min(MAX_CHOICES)).any(|index| {
+                    let operand = this.world.operand(node.id, index);
+                    this.matches(&args[0], operand, then)
+                }),
+            }
+        })
+    }
+
+    fn operand(&mut self, Operands { node, start, mirrored }: Operands) -> Ref {
+        if node.op.code == Opcode::Phi {
+            self.input = Some((Block::new(node.op.detail as usize), start));
+        }
+        self.world.operand(node.id, start ^ usize::from(mirrored))
+    }
+
+    fn operands(&mut self, patterns: &[Term], operands: Operands, then: Continuation<W>) -> bool {
+        let left = operands.node.arity - operands.start;
+        let Some((pattern, rest)) = patterns.split_first() else { return left == 0 && then(self) };
+        let Some(spare) = left.checked_sub(rest.iter().filter(|term| !term.is_variadic()).count()) else {
+            return false;
+        };
+        let skip = |count| Operands { start: operands.start + count, ..operands };
+        match &pattern.kind {
+            Kind::List(slot) => {
+                let items: SmallVec<[Bound; 8]> =
+                    (0..spare).map(|index| Bound::Ref(self.operand(skip(index)))).collect();
+                let list = self.list(items);
+                self.attempt(|this| this.bind(*slot, list) && this.operands(rest, skip(spare), then))
+            }
+            Kind::Repeat(_) if pattern.args.iter().all(|arg| arg.kind == Kind::Wild) => {
+                self.operands(rest, skip(spare), then)
+            }
+            Kind::Repeat(_) => self.repeat(pattern, spare, &mut |this, index| this.operand(skip(index)), &mut |this| {
+                this.operands(rest, skip(spare), then)
+            }),
+            _ if spare == 0 => false,
+            _ => {
+                let operand = self.operand(operands);
+                self.matches(pattern, operand, &mut |this| this.operands(rest, skip(1), then))
+            }
+        }
+    }
+
+    /// Matches a repetition against `count` items. Only the first turn backtracks, which is enough
+    /// to settle the variables that all turns share.
+    pub fn repeat(
+        &mut self,
+        pattern: &Term,
+        count: usize,
+        item: &mut dyn FnMut(&mut Match<W>, usize) -> Ref,
+        then: Continuation<W>,
+    ) -> bool {
+        let Kind::Repeat(sequences) = &pattern.kind else { return false };
+        let stride = pattern.args.len();
+        self.allowance += count * STEPS_PER_TURN;
+        let first = (count > 0).then(|| item(self, 0));
+        let mut finish = |this: &mut Match<W>| {
+            let mut rows: SmallVec<[Bound; 16]> = SmallVec::new();
+            for index in 0..count {
+                if index > 0 {
+                    let subject = item(this, index);
+                    if !this.matches(&pattern.args[index % stride], subject, &mut |_| true) {
+                        return false;
+                    }
+                }
+                if (index + 1).is_multiple_of(stride) {
+                    for &slot in sequences {
+                        rows.push(this.get(slot));
+                        this.set(slot, Bound::Nothing);
+                    }
+                }
+            }
+            for (column, &slot) in sequences.iter().enumerate() {
+                let list = this.list(rows.iter().skip(column).step_by(sequences.len()).copied());
+                this.set(slot, list);
+            }
+            then(this)
+        };
+        count.is_multiple_of(stride)
+            && match first {
+                Some(subject) => self.matches(&pattern.args[0], subject, &mut |this| this.attempt(&mut finish)),
+                None => self.attempt(finish),
+            }
+    }
+}
+
+/// The bits of a literal, if it is a signed or an unsigned number of this width.
+pub fn fit(number: i128, bits: u32) -> Option<u128> {
+    let truncated = number as u128 & mask(bits);
+    (truncated == number as u128 || crate::ir::signed(truncated, bits) == number).then_some(truncated)
+}

@@ -1,0 +1,26 @@
+//! The rule language: reading rules, matching them, and building their results.
+//!
+//! Nothing here knows what it rewrites. Equalities run over the e-graph and place rules over the
+//! function's instructions, each through its own [`World`].
+
+mod budget;
+mod build;
+mod compile;
+mod guard;
+mod index;
+mod matcher;
+pub(crate) mod rule;
+mod rules;
+mod sexp;
+mod sorts;
+pub(crate) mod vocabulary;
+mod world;
+
+pub(crate) use budget::Budget;
+pub(crate) use guard::truth;
+pub(crate) use index::{Opcodes, Operands, Stage};
+pub(crate) use matcher::{Bound, Continuation, Match};
+pub(crate) use rule::{Kind, Rule, RuleId, Sort, Term};
+pub use rules::{RuleError, RuleInfo, Rules};
+pub(crate) use vocabulary::Form;
+pub(crate) use world::{Node, Ref, Refs, World};

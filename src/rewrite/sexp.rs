@@ -1,0 +1,106 @@
+//! The surface syntax of rule files: atoms and lists, with their positions.
+
+use std::ops::Range;
+
+/// Lists may nest this deep, which bounds every recursion over a rule.
+pub const MAX_DEPTH: usize = 32;
+
+/// A complaint about a stretch of a rule file.
+#[derive(Debug)]
+pub struct Complaint {
+    pub span: Range<usize>,
+    pub message: String,
+    pub help: Option<String>,
+}
+
+impl Complaint {
+    pub fn new(span: &Range<usize>, message: impl Into<String>) -> Complaint {
+        Complaint { span: span.clone(), message: message.into(), help: None }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Complaint {
+        Complaint { help: Some(help.into()), ..self }
+    }
+
+    /// Suggests the nearest of `choices` to a mistyped word.
+    pub fn suggest<'a>(self, word: &str, choices: impl IntoIterator<Item = &'a str>) -> Complaint {
+        match choices.into_iter().map(|choice| (strsim::osa_distance(word, choice), choice)).min() {
+            Some((distance, choice)) if distance <= 2 => self.help(format!("did you mean `{choice}`?")),
+            _ => self,
+        }
+    }
+}
+
+/// An atom, or a list if `atom` is empty.
+#[derive(Clone, Debug)]
+pub struct Sexp<'a> {
+    pub atom: &'a str,
+    pub items: Vec<Sexp<'a>>,
+    /// Whether `...` follows it.
+    pub repeated: bool,
+    pub span: Range<usize>,
+}
+
+impl<'a> Sexp<'a> {
+    pub fn is_list(&self) -> bool {
+        self.atom.is_empty()
+    }
+
+    /// A copy with some atoms replaced.
+    pub fn substitute(&self, replacements: &[(&str, &Sexp<'a>)]) -> Sexp<'a> {
+        match replacements.iter().find(|(name, _)| *name == self.atom) {
+            Some((_, replacement)) => Sexp { repeated: self.repeated, ..(*replacement).clone() },
+            None => Sexp {
+                items: self.items.iter().map(|item| item.substitute(replacements)).collect(),
+                span: self.span.clone(),
+                ..*self
+            },
+        }
+    }
+}
+
+/// Reads all the expressions of a file.
+pub fn read(text: &str) -> Result<Vec<Sexp<'_>>, Complaint> {
+    let mut open: Vec<(usize, Vec<Sexp>)> = Vec::new();
+    let mut items = Vec::new();
+    let mut at = 0;
+    while let Some(first) = text[at..].chars().next() {
+        let (start, rest) = (at, &text[at..]);
+        at += first.len_utf8();
+        match first {
+            ';' => at = start + rest.find(['\n', '\r']).unwrap_or(rest.len()),
+            '(' if open.len() == MAX_DEPTH => {
+                return Err(Complaint::new(&(start..at), format!("lists nest more than {MAX_DEPTH} deep")));
+            }
+            '(' => open.push((start, std::mem::take(&mut items))),
+            ')' => {
+                let (start, outer) =
+                    open.pop().ok_or_else(|| Complaint::new(&(start..at), "this `)` closes nothing"))?;
+                let inner = std::mem::replace(&mut items, outer);
+                items.push(Sexp { atom: "", items: inner, repeated: false, span: start..at });
+            }
+            _ if is_blank(first) => {}
+            _ => {
+                at = start + rest.find(|c| is_blank(c) || matches!(c, '(' | ')' | ';')).unwrap_or(rest.len());
+                let word = &text[start..at];
+                let stem = word.strip_suffix("...").or(word.strip_suffix('…'));
+                let atom = stem.unwrap_or(word);
+                if !atom.is_empty() {
+                    items.push(Sexp { atom, items: Vec::new(), repeated: false, span: start..start + atom.len() });
+                }
+                if stem.is_some() {
+                    let last = items.last_mut().filter(|last| !last.repeated);
+                    last.ok_or_else(|| Complaint::new(&(start..at), "`...` has nothing to repeat"))?.repeated = true;
+                }
+            }
+        }
+    }
+    match open.first() {
+        Some(&(start, _)) => Err(Complaint::new(&(start..start + 1), "this `(` is never closed")),
+        None => Ok(items),
+    }
+}
+
+fn is_blank(c: char) -> bool {
+    c.is_whitespace() || c == '\u{feff}'
+}
