@@ -136,6 +136,9 @@ impl Optimizer {
             return Ok((None, report));
         }
         let after = self.run_rounds(&mut draft, model, &mut report)?;
+        for (rule, steps) in rules.list().iter().zip(&draft.budget.spent).filter(|spent| *spent.1 > 0) {
+            log::trace!(target: "phisat::work", "{} took {steps} steps", rule.name);
+        }
         if after >= before && !self.options.keep_losses {
             return Ok((None, report));
         }

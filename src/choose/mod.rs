@@ -99,7 +99,7 @@ impl<'f, 's, 'a> Formulation<'f, 's, 'a> {
         for (index, offer) in scene.offers.iter().enumerate() {
             match &offer.change {
                 Change::Value { old, new } if !scene.is(old[0], Marks::NEW) => {
-                    drop(this.add_replacement(index, old, *new))
+                    this.add_replacement(index, old, *new);
                 }
                 Change::Value { .. } => {}
                 Change::Control(reroute) => this.add_reroute(index, reroute),

@@ -63,6 +63,11 @@ impl Prices<'_> {
                     instruction.operation = Operation::Offset;
                 }
             }
+            Opcode::Select
+                if data.ty.bits() == Some(1) && args[1..].iter().any(|&arm| func.code(arm) == Opcode::Int) =>
+            {
+                (instruction.operation, instruction.constant_bits) = (Operation::Logic, 0);
+            }
             Opcode::Switch | Opcode::Call | Opcode::Invoke => instruction.operands = args.len() as u32 - 1,
             Opcode::Table => {
                 let elements = &func.pools.tables[data.op.detail as usize];
@@ -77,8 +82,10 @@ impl Prices<'_> {
         {
             instruction.operation = Operation::Marker;
         }
-        let tested =
-            usize::from(matches!(code, Opcode::Br | Opcode::Select) || instruction.operation == Operation::Marker);
+        let tested = match instruction.operation {
+            Operation::Logic | Operation::Marker => args.len(),
+            operation => usize::from(matches!(operation, Operation::Branch | Operation::Select)),
+        };
         args.iter().skip(tested).map(|&arg| self.held(arg)).fold(self.model.price(instruction), add)
     }
 

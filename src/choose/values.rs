@@ -51,14 +51,12 @@ impl Formulation<'_, '_, '_> {
         is_viable
     }
 
-    /// A new phi may stand too early to use its twin, which the next round will share with it.
+    /// A sunk effect stands too early to use the phis that there are; the next round shares them.
     fn is_duplicate_phi(&self, value: Value) -> bool {
         let (func, data) = (self.func(), &self.func()[value]);
-        let is_twin = |&phi: &Value| {
-            func[phi].args == data.args && self.scene.sites[phi].position > self.scene.sites[value].position
-        };
+        let is_twin = |&phi: &Value| func[phi].args == data.args;
         data.op.code == Opcode::Phi
-            && !self.scene.is(value, Marks::PRIVATE)
+            && self.scene.is_before_state(value)
             && func.phis(data.block).iter().take(16).any(is_twin)
     }
 

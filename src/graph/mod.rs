@@ -38,6 +38,8 @@ pub(crate) struct Saturator<'a> {
     pub budget: &'a mut Budget,
     /// How many rules are being applied, each within the result of the one before.
     pub depth: u32,
+    /// How many more nodes the rules may make of the one that started them.
+    pub fuel: usize,
     /// Whether a term is being translated along an edge.
     pub translating: bool,
     /// The rule whose result is being built.

@@ -9,6 +9,10 @@ use crate::rewrite::{Form, Kind, Match, Ref, RuleId, Stage};
 
 /// Rules apply to the results of rules this many times over before the rest is left to `saturate`.
 const MAX_DEPTH: u32 = 4;
+/// Rules may make this many nodes of one node of the program, and more for each input of its phis.
+/// Beyond that, only those that add nothing apply.
+const FUEL: usize = 12;
+const FUEL_PER_OPERAND: usize = 4;
 /// The most times that `saturate` goes over what has changed.
 const MAX_SWEEPS: usize = 3;
 /// One rule is applied to one node in at most this many ways.
@@ -46,6 +50,7 @@ impl Saturator<'_> {
         let node = self.graph.spell(op, ty, operands);
         let (class, is_new) = self.graph.insert(node, None, scope, self.cause);
         if is_new && self.depth < MAX_DEPTH {
+            self.fuel = self.fuel.saturating_sub(1);
             self.rewrite(class);
         }
         Some(self.graph.find(class))
@@ -58,13 +63,18 @@ impl Saturator<'_> {
             return;
         }
         let operands = self.graph.operands(id).map(|operand| self.graph.data(operand).opcodes).collect();
+        if self.depth == 0 {
+            let widest =
+                self.graph.operands(id).take(4).map(|operand| self.graph.node(self.graph.data(operand).earliest).arity);
+            self.fuel = FUEL + FUEL_PER_OPERAND * widest.fold(node.arity, |widest, arity| widest.max(arity as usize));
+        }
         self.depth += 1;
         for rule in rules.candidates(Stage::Equality, node.op, operands) {
+            let collapses = rule.rhs.constant || matches!(rule.rhs.kind, Kind::Var(_) | Kind::Form(Form::Known, _));
             // Translating the result of a translation would unroll loops.
-            if self.translating && rule.mentions(Form::On) {
+            if self.translating && rule.translates || self.fuel == 0 && !collapses {
                 continue;
             }
-            let collapses = rule.rhs.constant || matches!(rule.rhs.kind, Kind::Var(_) | Kind::Form(Form::Known, _));
             let outer = self.cause.replace(rule.id);
             let mut matches = 0;
             let root = usize::from(self.graph.find(id)) as Ref;
@@ -81,7 +91,7 @@ impl Saturator<'_> {
                 }
                 graph.unite(result, id, Some(rule.id));
                 matches += 1;
-                collapses || matches == MAX_MATCHES
+                collapses || matches == MAX_MATCHES || matched.world.fuel == 0
             });
             self.cause = outer;
             if collapses && matches > 0 {
@@ -104,7 +114,7 @@ impl Saturator<'_> {
                 std::mem::take(&mut graph.grown).into_iter().map(|class| graph.find(class)).collect();
             let users: IndexSet<Id> = grown.iter().flat_map(|&class| graph.egraph[class].parents()).collect();
             for user in users {
-                if self.graph.data(user).forms.contains(&user) {
+                if self.graph.cause(user).is_none() && self.graph.data(user).forms.contains(&user) {
                     self.rewrite(user);
                 }
             }

@@ -31,6 +31,7 @@ impl Scene<'_, '_> {
         // Until now, a phi of a loop header was a leaf, for its inputs were still to come.
         for phi in loop_phis {
             self.resolve_operands(phi);
+            self.refine_operands(phi);
             let leaf = self.class_of(phi);
             if let Some(class) = self.add_node(phi) {
                 self.graph.unite(leaf, class, None);
@@ -76,23 +77,45 @@ impl Scene<'_, '_> {
 
     /// Applies the rules about operands of which something is known here.
     pub(super) fn refine_operands(&mut self, inst: Value) {
-        let (op, arity) = (self.func()[inst].op, self.func()[inst].args.len());
-        for index in 0..if op.code == Opcode::Phi { 0 } else { arity } {
+        let (op, block) = (self.func()[inst].op, self.home(inst));
+        for index in 0..self.func()[inst].args.len() {
             let operand = self.func()[inst].args[index];
-            if !self.is(operand, Marks::HAS_FACTS) || op.code == Opcode::Invoke && index == 0 {
+            let fixed = || self.func().shape(op).and_then(|shape| shape.operands.get(index));
+            if !self.is_worth_asking(operand, block)
+                || fixed().is_some_and(|attributes| attributes.promises.contains(Promises::FIXED))
+            {
                 continue;
             }
-            let fixed = self.func().shape(op).and_then(|shape| shape.operands.get(index));
-            if fixed.is_some_and(|attributes| attributes.promises.contains(Promises::FIXED)) {
-                continue;
-            }
-            if let Some((new, rule)) = self.first_result(Stage::Use, operand) {
+            let result = if op.code == Opcode::Phi {
+                let edge = self.func()[block].preds[index];
+                let is_ready = self.is(self.func().terminator(self.func()[edge].from), Marks::LOWERED);
+                is_ready
+                    .then(|| self.at(self.place_on(edge), |this| this.first_result(Stage::Input, operand)))
+                    .flatten()
+            } else {
+                self.first_result(Stage::Use, operand)
+            };
+            if let Some((new, rule)) = result {
                 self.draft.func[inst].args[index] = new;
+                self.sites[new].uses += 1;
                 if !self.is(inst, Marks::NEW) {
                     self.draft.record(Some(rule));
                 }
             }
         }
+    }
+
+    /// Whether a block may know more of a value than the one that defines it.
+    fn is_worth_asking(&self, value: Value, block: Block) -> bool {
+        let data = &self.func()[value];
+        let has_facts =
+            |&value: &Value| self.is(value, Marks::HAS_FACTS) && !self.func().code(value).is(Traits::CONSTANT);
+        has_facts(&value)
+            || data.block != block
+                && data.op.code.is(Traits::PURE)
+                && !data.ty.is_ptr()
+                && data.args.iter().any(has_facts)
+            || data.op.code == Opcode::Select && has_facts(&data.args[0])
     }
 
     /// Finds out what can be known of an instruction, and whether an existing value can stand for it.

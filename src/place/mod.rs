@@ -95,6 +95,7 @@ impl<'s, 'a> Scene<'s, 'a> {
             rules,
             budget,
             depth: 0,
+            fuel: 0,
             translating: false,
             cause: None,
         }

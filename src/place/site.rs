@@ -37,6 +37,8 @@ bitflags! {
         const CAPTURED = 1 << 9;
         /// It is a local object that something reads.
         const READ = 1 << 10;
+        /// It is new, and the nodes of its class have been offered for the value that it replaces.
+        const EXHAUSTED = 1 << 12;
         /// It must stay as it is, after a `musttail` call.
         const SEALED = 1 << 11;
     }
@@ -102,6 +104,11 @@ impl Scene<'_, '_> {
         let site = &mut self.sites[value];
         (site.position, site.room) = ((index as u64 + 1) << ROOM, ROOM);
         site.marks |= Marks::PRESENT;
+    }
+
+    /// Whether a new value stands before even the state that its block begins with.
+    pub fn is_before_state(&self, value: Value) -> bool {
+        self.sites[value].position < 1 << ROOM
     }
 
     pub(super) fn place_of(&self, value: Value) -> Place {

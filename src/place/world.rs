@@ -276,7 +276,7 @@ impl World for Scene<'_, '_> {
     fn match_form(matched: &mut Match<Self>, term: &Term, subject: Ref, then: Continuation<Self>) -> bool {
         let (scene, args) = (&*matched.world, &term.args[..]);
         match term.form() {
-            Some(Form::Use) => matched.matches(&args[0], subject, then),
+            Some(Form::Use | Form::Handed) => matched.matches(&args[0], subject, then),
             Some(Form::Beside) => {
                 let is_phi =
                     scene.func().code(value(subject)) == Opcode::Phi && scene.is(value(subject), Marks::PRESENT);

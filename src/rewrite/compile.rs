@@ -52,9 +52,10 @@ pub fn compile(id: RuleId, unites: bool, lhs: &Sexp, rhs: &Sexp, guards: &[Sexp]
     if let Some(side) = [lhs, rhs].into_iter().find(|side| side.repeated) {
         return Err(Complaint::new(&side.span, "only operands and guards can be repeated"));
     }
-    let rule = Rule {
+    let mut rule = Rule {
         id,
         unites,
+        translates: false,
         lhs: compiler.finish(left)?,
         guards: guards.into_iter().map(|guard| compiler.finish(guard)).collect::<Result<_>>()?,
         rhs: compiler.finish(right)?,
@@ -67,6 +68,7 @@ pub fn compile(id: RuleId, unites: bool, lhs: &Sexp, rhs: &Sexp, guards: &[Sexp]
         return Err(Complaint::new(&lhs.span, "a rule rewrites a value, a state, an edge or an exit"));
     }
     check_types_are_bound(&rule, &rule.rhs)?;
+    rule.translates = rule.mentions(Form::On);
     Ok(rule)
 }
 

@@ -10,6 +10,8 @@ pub enum Stage {
     Equality,
     /// On each operand of which a branch has told something.
     Use,
+    /// Likewise on each input of a phi.
+    Input,
     /// On each instruction as it is lowered, for the result needs no new instruction.
     Value,
     /// Likewise on each effect.
@@ -74,7 +76,7 @@ impl Opcodes {
                 Form::Either => inner(0).or(inner(1)),
                 Form::As => Opcodes(inner(0).0 & inner(1).0),
                 Form::From | Form::Into | Form::Do | Form::Runs => inner(1),
-                Form::Passing => inner(0),
+                Form::Passing | Form::Use | Form::Handed => inner(0),
                 _ => Opcodes::ALL,
             },
             _ => Opcodes::ALL,
@@ -119,6 +121,7 @@ fn stages(rule: &Rule) -> &'static [Stage] {
     match (rule.lhs.sort, is_free) {
         _ if rule.unites => &[Stage::Equality],
         _ if rule.lhs.form() == Some(Form::Use) => &[Stage::Use],
+        _ if rule.lhs.form() == Some(Form::Handed) => &[Stage::Input],
         // Only these have no meaning once the analyses of a round stand.
         (Sort::Edge, true) if rule.mentions(Form::Twin) => &[Stage::Edge],
         (Sort::Exit, true) => &[Stage::Exit, Stage::ExitOffer],

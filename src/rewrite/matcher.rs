@@ -13,6 +13,8 @@ pub const MAX_CHOICES: usize = 8;
 /// One attempt gives up after this many steps, and as many more for each repeated operand.
 const MAX_STEPS: usize = 4096;
 const STEPS_PER_TURN: usize = 64;
+/// What setting up an attempt counts as.
+const STEPS_PER_ATTEMPT: usize = 2;
 
 /// What a slot holds.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -70,7 +72,7 @@ impl<'w, W: World> Match<'w, W> {
         let stopped = attempt.matches_at(&rule.lhs, root, node, &mut |matched| {
             matched.attempt(|matched| matched.all_hold(&rule.guards) && found(matched))
         });
-        let steps = attempt.steps;
+        let steps = attempt.steps + STEPS_PER_ATTEMPT;
         attempt.world.budget().spend(rule.id, steps);
         stopped
     }

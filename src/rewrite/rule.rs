@@ -18,6 +18,8 @@ pub struct Rule {
     pub id: RuleId,
     /// Whether it unites its sides (`=`) instead of offering an alternative at a place (`=>`).
     pub unites: bool,
+    /// Whether it uses `on`.
+    pub translates: bool,
     pub lhs: Term,
     pub rhs: Term,
     pub guards: Vec<Term>,

@@ -42,6 +42,7 @@ forms! {
     Using       "using"        "b>a"      [PATTERN];
     From        "from"         "Ex>x"     [PATTERN];
     Use         "use"          "a>a"      [PATTERN PLACE];
+    Handed      "handed"       "a>a"      [PATTERN PLACE];
     Beside      "beside"       "a>a"      [PATTERN PLACE];
     AnyOf       "any-of"       "|1*>1"    [PATTERN PLACE];
     AllOf       "all-of"       "|1*>1"    [PATTERN PLACE];

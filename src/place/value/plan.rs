@@ -50,7 +50,7 @@ impl Scene<'_, '_> {
         let mut found = SmallVec::new();
         let Some(class) = self.sites[inst].class.map(|class| self.graph.find(class)) else { return found };
         let data = self.graph.data(class);
-        if data.forms.len() + data.suppliers.len() <= 2 && data.united_by.is_none() {
+        if data.forms.len() == 1 && data.united_by.is_none() || self.is(inst, Marks::EXHAUSTED) {
             return found;
         }
         let (forms, united_by, place) = (data.forms.clone(), data.united_by, self.place_of(inst));
@@ -74,6 +74,7 @@ impl Scene<'_, '_> {
                 && value != inst
                 && !found.iter().any(|&(other, _)| other == value)
             {
+                self.mark(value, Marks::EXHAUSTED);
                 found.push((value, self.graph.cause(form).or(united_by)));
             }
         }
