@@ -88,7 +88,7 @@ impl<'a> Program<'a> {
         }
         for inst in func.instructions() {
             if func.shape(func[inst].op).is_some_and(|shape| shape.role == Role::LifetimeStart) {
-                program.marked.extend(func[inst].args.last());
+                program.marked.extend(program.marked_alloca(inst));
             }
             let site = match (func.code(inst), func.shape(func[inst].op)) {
                 (Opcode::Call | Opcode::Invoke, Some(shape)) => program.call(inst, shape, complete),
@@ -186,6 +186,15 @@ impl<'a> Program<'a> {
             Opcode::Global => Constant::Global(pools.globals[op.detail as usize].name.to_string()),
             _ => self.literals.get(&value)?.clone()?,
         })
+    }
+
+    /// The alloca that a lifetime marker names, through casts.
+    pub fn marked_alloca(&self, marker: Value) -> Option<Value> {
+        let func = self.func;
+        let source = |&it: &Value| matches!(func.code(it), Opcode::BitCast | Opcode::Gep).then(|| func[it].args[0]);
+        // Unreachable code may have cycles.
+        let mut chain = std::iter::successors(func[marker].args.last().copied(), source).take(8);
+        chain.find(|&it| func.code(it) == Opcode::Alloca)
     }
 
     pub fn notes(&self, inst: Value) -> &Notes {

@@ -15,7 +15,7 @@ pub struct Solver {
     /// The command to run.
     pub program: PathBuf,
     /// z3's `rlimit` for one question. It counts work, so answers do not depend on the machine's speed.
-    pub limit: u64,
+    pub limit: u32,
 }
 
 /// What a [`Solver`] says about a formula.
@@ -45,9 +45,12 @@ fn words(args: &[Term]) -> Option<Vec<Word>> {
 }
 
 impl Solver {
+    /// The limit of [`Solver::find`], which is some seconds of work.
+    pub const DEFAULT_LIMIT: u32 = 20_000_000;
+
     /// The `z3` on `PATH`, if there is one that runs.
     pub fn find() -> Option<Solver> {
-        let solver = Solver { program: "z3".into(), limit: 20_000_000 };
+        let solver = Solver { program: "z3".into(), limit: Solver::DEFAULT_LIMIT };
         solver.run("").is_ok().then_some(solver)
     }
 
@@ -72,6 +75,7 @@ impl Solver {
             first if first == "unknown" || first.contains("resource limit") || first.contains("canceled") => {
                 Answer::Unknown("the solver reached its limit".into())
             }
+            "" => Answer::Unknown("the solver stopped without an answer, as it does when out of memory".into()),
             first => Answer::Unknown(format!("the solver failed: {first}")),
         }
     }
@@ -110,7 +114,7 @@ fn model(mut unknowns: Vec<Term>, output: &str) -> Model {
 }
 
 /// The question, and the unknowns whose values it asks for.
-fn script(formula: Term, universal: impl Fn(Variable) -> bool, limit: u64) -> (String, Vec<Term>) {
+fn script(formula: Term, universal: impl Fn(Variable) -> bool, limit: u32) -> (String, Vec<Term>) {
     let (mut declarations, mut bound, mut unknowns) = (IndexSet::default(), HashSet::default(), Vec::new());
     let (mut outer, mut inner, mut binders, mut depth) = (String::new(), String::new(), String::new(), [0, 0]);
     for part in term::parts(&[formula], |_| true) {

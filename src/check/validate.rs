@@ -231,14 +231,17 @@ impl Pair<'_> {
     }
 
     fn prove(&self, solver: &Solver, mode: Mode) -> Proof {
-        let attempt = |mirror| {
+        let attempt = |mirror, frugal| {
             let judge = |runs: [&Machine; 2], comparison: &Comparison| {
                 (proof(solver, runs[0], comparison), !runs[0].ledger.borrow().choices.is_empty())
             };
-            self.compare(Mode { mirror, ..mode }, None, judge).unwrap_or((Proof::Stuck(String::new()), false))
+            self.compare(Mode { mirror, frugal, ..mode }, None, judge).unwrap_or((Proof::Stuck(String::new()), false))
         };
-        match attempt(true) {
-            (Proof::Fails(_), true) => attempt(false).0,
+        match attempt(true, false) {
+            (Proof::Fails(_), true) => match attempt(true, true).0 {
+                done @ Proof::Done { .. } => done,
+                _ => attempt(false, false).0,
+            },
             (proof, _) => proof,
         }
     }

@@ -141,6 +141,10 @@ impl<'a> Machine<'a> {
         }
         let happens = |what: &str| world.ask(Ask::Rare, what, 1, &[call.ticket]);
         let throws = if behaviour.no_unwind { Term::FALSE } else { happens("throws") };
+        if (behaviour.will_return || self.program.header.behaviour.will_return) && data.op.code == Opcode::Call {
+            // LangRef lets a `willreturn` function throw, but tools that leave out exceptions take it at its word.
+            self.doubt(throws, "an exception despite `willreturn`");
+        }
         if behaviour.no_return {
             self.halt(!throws & (!behaviour.will_return).into());
             self.undefined(!throws, "returns from a `noreturn` call");

@@ -33,7 +33,7 @@ impl Machine<'_> {
         let strays = |index: Lane, count: usize| index.poison | !Term::any((0..count).map(|it| is_at(index, it)));
         let result = match (&*name, args) {
             (["assume"], [_, ..]) => self.assume(&site.signature, args)?,
-            (["lifetime", phase, ..], [.., (_, pointer)]) => self.lifetime(*phase == "start", pointer[0]),
+            (["lifetime", phase, ..], [.., (_, pointer)]) => self.lifetime(inst, *phase == "start", pointer[0]),
             ([kind @ ("memcpy" | "memmove" | "memset"), next, ..], [_, _, _, _]) if *next != "element" => {
                 if scalar(3).bits != Term::FALSE {
                     return Ok(None);
@@ -58,6 +58,12 @@ impl Machine<'_> {
             }
             (["shufflevector"], [(_, first), (_, second), rest @ ..]) => {
                 let both = [&first[..], &second[..]].concat();
+                // Each lane that is picked is a use of its own.
+                let apart = |lane| {
+                    let mut lane = [lane];
+                    self.reread(&mut lane);
+                    lane
+                };
                 let pick = |index: &Lane| match index.bits.known().and_then(|index| both.get(index as usize)) {
                     Some(lane) => lane.spoiled(index.poison),
                     None => both[0].spoiled(Term::TRUE),
@@ -66,6 +72,7 @@ impl Machine<'_> {
                     .map_or_else(|| self.shuffle_mask(inst), |mask| Ok(mask.1.clone()))?
                     .iter()
                     .map(pick)
+                    .flat_map(apart)
                     .collect()
             }
             (["vector", "reduce", kind, ..], [(vector, lanes)]) if vector.lane().bits().is_some() => {
@@ -138,11 +145,13 @@ impl Machine<'_> {
         Ok(Lanes::new())
     }
 
-    fn lifetime(&mut self, starts: bool, pointer: Lane) -> Lanes {
+    fn lifetime(&mut self, inst: Value, starts: bool, pointer: Lane) -> Lanes {
         if pointer.poison != Term::TRUE {
             let whole = pointer.bits.equals(self.extent(pointer.object).0) & !pointer.poison;
-            let stack = self.world.is(pointer.object, |it| it.storage == Storage::Stack);
-            self.unmodelled(!(whole & stack), "a lifetime marker on anything but an `alloca`");
+            self.unmodelled(
+                !(whole & self.program.marked_alloca(inst).is_some().into()),
+                "a lifetime marker on anything but an `alloca`",
+            );
             self.write(Change::Life(pointer.object, starts.then_some(Byte::BLANK)));
         }
         Lanes::new()
@@ -162,6 +171,7 @@ impl Machine<'_> {
         };
         let to = check(to, true);
         let change = if kind == "memset" {
+            self.unmodelled(from.has_undef().into(), "a `memset` with undef");
             Change::Fill(to, len, Byte { bits: from.bits, poison: from.poison, ..Byte::ZERO })
         } else {
             let from = check(from, false);

@@ -166,6 +166,7 @@ impl Machine<'_> {
                 self.constant(data.ty, constant)
             }
             Opcode::Literal => {
+                self.scalars(data.ty)?;
                 Err(format!("the constant `{}`", program.func.pools.literals[data.op.detail as usize].text).into())
             }
             _ => self.constant(data.ty, &program.constant(value).ok_or("a use of a value that is not defined there")?),

@@ -228,7 +228,9 @@ impl<'a> Machine<'a> {
     /// One use of a value.
     fn operand(&mut self, value: Value) -> Step<Lanes> {
         let Some(mut lanes) = self.peek(value).cloned() else { return self.leaf(value) };
-        if lanes.iter().any(Lane::has_undef)
+        let frugal = self.world.mode.frugal && self.before.is_none();
+        if !frugal
+            && lanes.iter().any(Lane::has_undef)
             && self.values[value].as_mut().is_some_and(|it| std::mem::replace(&mut it.used, true))
         {
             self.reread(&mut lanes);

@@ -55,6 +55,8 @@ pub(super) struct Mode {
     pub real: bool,
     /// BEFORE makes the same choices as AFTER. That is enough for a proof, and needs no quantifier.
     pub mirror: bool,
+    /// BEFORE reads each `undef` only once, which mirrors an AFTER that uses it less often.
+    pub frugal: bool,
     /// Arguments may be `undef`.
     pub undef: bool,
     /// Use what is known about `!tbaa` and the C library.
