@@ -30,6 +30,11 @@ impl Optimized<'_, '_> {
     pub fn write(&self, out: &mut impl io::Write) -> io::Result<()> {
         self.module.write(&self.replacements, out)
     }
+
+    /// Leaves the function at `index` of the outcomes as it was, for this reason.
+    pub fn take_back(&mut self, index: usize, reason: Error) {
+        (self.replacements[index], self.outcomes[index].report) = (None, Err(reason));
+    }
 }
 
 impl Optimizer {

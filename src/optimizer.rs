@@ -73,6 +73,9 @@ impl Options {
 /// Why a function could not be optimized.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    /// The validator found this input on which the result does not refine the function.
+    #[error("its result is refuted: {0}")]
+    Refuted(String),
     /// The function is not valid IR.
     #[error("the input is invalid: {0}")]
     InvalidInput(VerifyError),

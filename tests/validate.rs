@@ -233,7 +233,7 @@ fn what_is_not_modelled_is_undecided() {
     expect(&[
         ["i32 @f(ptr %p)", "%r = load i32, ptr %p  ret i32 %r", "%r = load i32, ptr %p, !tbaa !4  ret i32 %r"],
         ["i32 @f(ptr %p)", "%r = load i32, ptr %p  ret i32 %r", "%r = load i32, ptr %p, !invariant.load !{}  ret i32 %r"],
-        ["i32 @f(ptr %p)", "call void @effect()  %r = load i32, ptr %p, !invariant.load !{}  ret i32 %r",
+        ["i32 @f(ptr %p)", "%s = load i32, ptr %p  call void @effect()  %r = load i32, ptr %p, !invariant.load !{}  ret i32 %r",
          "%r = load i32, ptr %p  call void @effect()  ret i32 %r"],
         ["void @f(ptr %p)", "call void @take(ptr %p)  ret void", "call void @take(ptr noalias %p)  ret void"],
         ["void @f()", "%p = alloca i32  call void @fill(ptr %p)  ret void", "ret void"],

@@ -1,21 +1,23 @@
 //! The ways in which one run can fail to refine another.
 
-use super::exec::{Call, Lane, MAX_TERMS, Machine, Moment, Reach};
+use super::exec::{Call, Difference, Lane, MAX_TERMS, Machine, Moment, Reach};
 use super::program::Kind;
 use super::term::{self, Term};
 use super::text::Memory;
 use super::world::objects::Storage;
 use super::world::{is_own, object};
 use crate::collections::HashSet;
-use crate::ir::Opcode;
+use crate::ir::{Modes, Opcode};
+
+const UNWRITTEN: &str = "whether memory that was never written holds undef or poison";
 
 pub(super) enum Failure {
     /// By its position in AFTER's ledger.
     Undefined(usize),
     /// By their positions among the calls of the two runs.
     Call(usize, usize),
-    /// At AFTER's call or at the end: the place, and what the two runs have there.
-    Memory(Option<usize>, Lane, [(Lane, Term); 2]),
+    /// At a call of AFTER, or at the end.
+    Memory(Option<usize>, Box<Difference>),
     CallCount,
     Ending,
     Result,
@@ -45,7 +47,7 @@ impl Comparison {
         it.ends(before, after, !after.end.cut);
         after.gap(after.end.cut, "a loop of AFTER that goes on where BEFORE is done");
         let unwritten = Term::any(before.ledger.borrow().unwritten.iter().copied());
-        before.doubt(unwritten & !Term::any(crashes), "whether memory that was never written holds undef or poison");
+        before.doubt(unwritten & !Term::any(crashes), UNWRITTEN);
         claims(before, after);
         for mut ledger in [before, after].map(|run| run.ledger.borrow_mut()) {
             it.doubts.append(&mut ledger.doubts);
@@ -129,11 +131,14 @@ impl Comparison {
         when: Term,
         call: Option<usize>,
     ) {
-        before.allows_memory(reach, at[0], after, at[1], when, true, |fails, place, mine, theirs| {
-            let bytes = [(mine.lane(), mine.blank), (theirs.lane(), theirs.blank)];
-            after.doubt(when & fails & mine.blank, "whether memory that was never written holds undef or poison");
-            self.fail(when & fails, Failure::Memory(call, place, bytes));
-        });
+        if when == Term::FALSE {
+            return;
+        }
+        for difference in before.differences(reach, after, at, 0) {
+            let fails = when & difference.when;
+            after.doubt(fails & difference.bytes[0].blank, UNWRITTEN);
+            self.fail(fails, Failure::Memory(call, Box::new(difference)));
+        }
     }
 
     fn ends(&mut self, before: &Machine, after: &Machine, ended: Term) {
@@ -152,15 +157,12 @@ impl Comparison {
         let at = [before.finally(), after.finally()];
         self.memory([before, after], &Reach { escaped: true, args, tail: true }, at, returns | unwinds, None);
         for (id, size) in before.computed_sizes() {
-            let differs = !size.equals(after.extent(object(id)).1) & before.is_visible(object(id), before.time);
-            after.unmodelled(
-                differs | !size.equals(after.extent(object(id)).1) & shown(before, id),
-                "an allocation whose size has changed",
-            );
+            let seen = before.is_visible(object(id), before.time) | shown(before, id);
+            after.unmodelled(seen & !size.equals(after.extent(object(id)).1), "an allocation whose size has changed");
         }
-        for (run, other) in [(0, 1), (1, 0)].map(|(a, b)| ([before, after][a], b)) {
+        for (run, other) in [(before, after), (after, before)] {
             let freed = run.ledger.borrow().freed.clone();
-            let kept = |&(when, id): &(Term, Term)| when & [before, after][other].is_alive(id, at[other]);
+            let kept = |&(when, id): &(Term, Term)| when & other.is_alive(id, other.finally());
             after.gap(Term::any(freed.iter().map(kept)), "memory that only one side frees");
         }
     }
@@ -197,14 +199,14 @@ fn claims(before: &Machine, after: &Machine) {
     }
 }
 
-/// What keeps two functions from being compared exactly, whatever their inputs: doubts, then gaps.
+/// Notes what keeps two functions from being compared exactly, whatever their inputs.
 pub(super) fn obstacles(before: &Machine, after: &Machine) {
     let programs = [before.program, after.program];
     let [old, new] = programs.map(|program| program.func);
     let stronger = !programs[0].header.implies(&programs[1].header)
-        || old.modes.contains(crate::ir::Modes::NULL_IS_VALID) != new.modes.contains(crate::ir::Modes::NULL_IS_VALID);
+        || old.modes.contains(Modes::NULL_IS_VALID) != new.modes.contains(Modes::NULL_IS_VALID);
     after.unmodelled(stronger.into(), "attributes that the function did not have before");
-    after.unmodelled(old.modes.contains(crate::ir::Modes::ASYNC_EXCEPTIONS).into(), "asynchronous exceptions");
+    after.unmodelled(old.modes.contains(Modes::ASYNC_EXCEPTIONS).into(), "asynchronous exceptions");
     let copies =
         programs.map(|it| it.sites.values().filter(|site| site.signature.behaviour.has("noduplicate")).count());
     after.gap((copies[1] > copies[0]).into(), "a copy of a `noduplicate` call");

@@ -69,10 +69,11 @@ impl<F: Fn(Term) -> u128> Report<'_, F> {
                     self.call(before, &before.calls[i])
                 )
             }
-            Failure::Memory(call, place, bytes) => {
+            Failure::Memory(call, ref difference) => {
+                let (place, bytes) = (difference.place, difference.bytes.map(|byte| (byte.lane(), byte.blank)));
                 let [mine, theirs] = bytes.map(|(lane, blank)| match (self.value)(lane.object) as u32 {
                     _ if self.holds(lane.poison) => "poison".to_owned(),
-                    _ if self.holds(blank) => "undef".to_owned(),
+                    _ if self.holds(blank) || lane.has_undef() => "undef".to_owned(),
                     0 => format!("{:#04x}", (self.value)(lane.bits)),
                     id => format!("{:#04x} of a pointer to {}", (self.value)(lane.bits), before.world.describe(id)),
                 });

@@ -11,7 +11,7 @@ use super::term::{self, Term, Variable};
 use super::text::Context;
 use super::world::objects::Objects;
 use super::world::{Ask, Mode, Sampler, Tastes, World};
-use crate::ir::{Function, Modes};
+use crate::ir::{Function, Modes, Target};
 
 /// How many bits of BEFORE's choices the interpreter tries in full.
 const MAX_CHOICE_BITS: u32 = 10;
@@ -69,10 +69,11 @@ impl fmt::Display for Verdict {
 /// none and does something that `before` may do. Both must be well formed.
 pub fn validate(before: &Function, after: &Function, options: &ValidateOptions) -> Verdict {
     let types = |func: &Function| (func.result, func.params.iter().map(|param| func[param.0].ty).collect::<Vec<_>>());
+    let layout = |func: &Function| Target { triple: String::new(), typed_pointers: false, ..(*func.target).clone() };
     if types(before) != types(after) {
         return Verdict::Refuted("the functions have different types".into());
-    } else if before.target != after.target {
-        return Verdict::Undecided("the functions are for different targets".into());
+    } else if layout(before) != layout(after) {
+        return Verdict::Undecided("the functions have different data layouts".into());
     }
     let empty = Context::default();
     let (contexts, complete) = (options.modules.unwrap_or([&empty; 2]), options.modules.is_some());

@@ -3,6 +3,7 @@
 mod files;
 mod opt;
 mod settings;
+mod verify;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -23,6 +24,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Opt(opt::Arguments),
+    Verify(verify::Arguments),
 }
 
 /// Bad usage or input, which ends the command with exit code 2.
@@ -52,6 +54,7 @@ pub fn main() -> ExitCode {
     env_logger::init();
     let result = match Arguments::parse().command {
         Command::Opt(arguments) => opt::run(&arguments),
+        Command::Verify(arguments) => verify::run(&arguments),
     };
     result.unwrap_or_else(|failure| {
         tell(failure);

@@ -10,6 +10,7 @@ use phisat::llvm::Module;
 use phisat::{Optimizer, Outcome, Stop};
 
 use super::settings::Settings;
+use super::verify::Thoroughness;
 use super::{Failure, files, tell};
 
 /// The progress bar appears once the work has taken this long.
@@ -30,6 +31,11 @@ pub struct Arguments {
     /// Exit with 1, and write nothing, if the result of any function fails its checks
     #[arg(long)]
     strict: bool,
+    /// Check each changed function as `phisat verify` does, and keep the original of one that is refuted
+    #[arg(long)]
+    validate: bool,
+    #[command(flatten)]
+    thoroughness: Thoroughness,
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
@@ -45,9 +51,13 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
         }
         bar.inc(bytes as u64);
     };
-    let optimized = arguments.settings.thread_pool()?.install(|| optimizer.optimize_module(&module, progress));
+    let threads = arguments.settings.thread_pool()?;
+    let optimized = threads.install(|| optimizer.optimize_module(&module, progress));
     bar.finish_and_clear();
-    let optimized = optimized.map_err(|diagnostic| diagnostic.in_file(&name))?;
+    let mut optimized = optimized.map_err(|diagnostic| diagnostic.in_file(&name))?;
+    if arguments.validate {
+        threads.install(|| arguments.thoroughness.review(&name, &text, &mut optimized))?;
+    }
     for Outcome { name, report } in &optimized.outcomes {
         match report {
             Err(error) if arguments.strict => tell(format_args!("error: @{name}: {error}")),

@@ -4,13 +4,13 @@
 //! comparison then checks that both asked the same. A call that writes nothing gets the answer of an earlier call
 //! with the same inputs, if there is one.
 
-use super::memory::{Byte, Change};
+use super::memory::Change;
 use super::operations::Operand;
 use super::{Lane, Lanes, Machine, Moment, Reach, Step, lanes};
 use crate::check::program::{Kind, Site};
 use crate::check::term::{self, Term};
 use crate::check::text::{self, Memory, Promise};
-use crate::check::world::objects::{OBJECT_BITS, Storage};
+use crate::check::world::objects::Storage;
 use crate::check::world::{Ask, TIME_BITS, is_own};
 use crate::ir::{Flags, Opcode, Type, Value};
 
@@ -32,7 +32,7 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
-    fn lanes(&self) -> impl Iterator<Item = Lane> {
+    pub(super) fn lanes(&self) -> impl Iterator<Item = Lane> {
         self.args.iter().flat_map(|arg| arg.1.iter().copied())
     }
 
@@ -226,11 +226,12 @@ impl<'a> Machine<'a> {
                 let hidden = call.site.signature.behaviour.memory.intersects(Memory::READS_HIDDEN);
                 let timely = earlier.at.time.equals(call.at.time) | (!hidden).into();
                 let mut when = when & timely & allowed;
-                when =
-                    when & run.allows_memory(&earlier.reads, earlier.at, self, call.at, when, false, |_, _, _, _| {});
+                if when == Term::FALSE {
+                    continue;
+                }
+                when = when & run.allows_memory(earlier, self, call);
                 if !is_before {
-                    when =
-                        when & self.allows_memory(&call.reads, call.at, self, earlier.at, when, false, |_, _, _, _| {});
+                    when = when & self.allows_memory(call, self, earlier);
                 }
                 offers.push((when, same, is_before, earlier));
             }
@@ -258,73 +259,6 @@ impl<'a> Machine<'a> {
             );
         }
         Ok(())
-    }
-
-    /// Whether `theirs`, in the run `after`, may stand for the value `mine` of this run.
-    pub fn allows(&self, mine: &[Lane], after: &Machine, theirs: &[Lane]) -> Term {
-        let null_is_valid = self.world.null_is_valid;
-        let allows = |mine: &[Lane], theirs: &[Lane]| {
-            Term::all(std::iter::zip(mine, theirs).map(|(a, &b)| a.allows(b, null_is_valid)))
-        };
-        if !theirs.iter().any(Lane::has_undef) {
-            return allows(mine, theirs);
-        }
-        // What is undef may stand only for what is undef too: a second use has to match as well.
-        let (mut mine_again, mut theirs_again) = (mine.to_vec(), theirs.to_vec());
-        self.reread(&mut mine_again);
-        after.reread(&mut theirs_again);
-        allows(mine, theirs) & allows(&mine_again, &theirs_again)
-    }
-
-    pub fn allows_args(&self, mine: &Call, after: &Machine, theirs: &Call) -> Term {
-        self.allows(&mine.lanes().collect::<Vec<_>>(), after, &theirs.lanes().collect::<Vec<_>>())
-    }
-
-    /// Whether the memory of `after` may stand for that of this run, wherever `reach` can see. `each` is told of
-    /// every place that is compared: when it fails, where it is, and the two bytes.
-    pub fn allows_memory(
-        &self,
-        reach: &Reach,
-        at: Moment,
-        after: &Machine,
-        their_time: Moment,
-        when: Term,
-        required: bool,
-        mut each: impl FnMut(Term, Lane, Byte, Byte),
-    ) -> Term {
-        if when == Term::FALSE || !reach.escaped && reach.args.is_empty() {
-            return Term::TRUE;
-        }
-        let world = self.world;
-        // A place that the solver may pick stands for all. Each use of the answer in a condition needs its own.
-        let name = if required || world.sampler.is_some() { 0 } else { world.fresh() };
-        let anywhere = world.ask(Ask::Integer, ("place", name), world.pointer_bits, &[]);
-        let mut places = Vec::new();
-        if world.sampler.is_none() {
-            places.push(Lane::pointer(anywhere, world.ask(Ask::Object, ("place", name), OBJECT_BITS, &[])));
-        }
-        if world.sampler.is_some() || !world.mode.mirror {
-            // BEFORE's choices come after that pick, and must serve all the places that they affect at once.
-            places.extend(&reach.args);
-            self.written(at, anywhere, &mut places);
-            after.written(their_time, anywhere, &mut places);
-        }
-        let mut seen = crate::collections::HashSet::default();
-        places.retain(|place| seen.insert((place.object, place.bits)));
-        Term::all(places.into_iter().map(|place| {
-            let shown = self.reaches(reach, place.object, at.time) & !world.is(place.object, |it| it.private);
-            if shown == Term::FALSE || term::count() > super::MAX_TERMS {
-                return Term::TRUE;
-            }
-            let shown = shown & self.spans(place, world.address(1)) & self.is_alive(place.object, at);
-            let (mine, theirs) = (self.read(place, 1, true, at)[0], after.read(place, 1, true, their_time)[0]);
-            // A number may become part of a pointer, but not the other way round.
-            let object = mine.object.is(0).ite(mine.object, theirs.object);
-            let written = !theirs.blank & self.allows(&[mine.lane()], after, &[Lane { object, ..theirs.lane() }]);
-            let fails = shown & !(mine.poison | mine.blank.ite(!theirs.poison, written));
-            each(fails, place, mine, theirs);
-            !fails
-        }))
     }
 
     pub(super) fn exception(&self) -> Lane {

@@ -7,6 +7,7 @@
 mod access;
 mod bits;
 mod calls;
+mod compare;
 mod intrinsics;
 mod lanes;
 mod ledger;
@@ -19,6 +20,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 pub(super) use calls::Call;
+pub(super) use compare::Difference;
 use cranelift_entity::SecondaryMap;
 pub(super) use lanes::{Lane, Lanes};
 pub(super) use ledger::{Ledger, Step};
@@ -329,18 +331,26 @@ impl<'a> Machine<'a> {
     fn halt(&mut self, when: Term) {
         self.undefined(when & self.program.header.behaviour.will_return.into(), "never returns despite `willreturn`");
         self.end.halts |= self.guard & when;
-        self.guard = self.guard & !when;
+        self.stop(when);
     }
 
     fn unwind(&mut self, when: Term, exception: Term) {
         self.undefined(when & self.program.header.behaviour.no_unwind.into(), "throws despite `nounwind`");
         self.end.unwinds |= self.guard & when;
         self.end.exception = (self.guard & when).ite(exception, self.end.exception);
-        self.guard = self.guard & !when;
+        self.stop(when);
     }
 
     fn cut(&mut self, when: Term) {
         self.end.cut |= self.guard & when;
+        self.stop(when);
+    }
+
+    /// Ends the path at the current instruction.
+    fn stop(&mut self, when: Term) {
+        if self.world.mode.trace {
+            self.trace.push((self.guard & when, self.inst, Lanes::new()));
+        }
         self.guard = self.guard & !when;
     }
 

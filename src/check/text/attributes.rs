@@ -196,7 +196,10 @@ impl Behaviour {
             "noreturn" => self.no_return = true,
             "nofree" => self.no_free = true,
             "mustprogress" => self.must_progress = true,
-            "speculatable" => self.speculatable = true,
+            "speculatable" => {
+                (self.speculatable, self.no_unwind, self.will_return) = (true, true, true);
+                self.memory &= Memory::READS;
+            }
             "nobuiltin" => self.no_builtin = true,
             "readnone" => self.memory = Memory::empty(),
             "readonly" => self.memory &= Memory::READS,
