@@ -26,22 +26,32 @@ pub(super) fn target(lexer: &Lexer, layout: Option<Token>, triple: Option<Token>
     Ok((target, spaces))
 }
 
-/// LLVM's tools derive a missing layout from the triple. These are the facts for common machines.
+/// LLVM's tools derive a missing layout from the triple. These are the parts that bear on sizes.
 fn implied_layout(triple: &str) -> &'static str {
     let machine = triple.split('-').next().unwrap_or_default();
     let is = |prefixes: &[&str]| prefixes.iter().any(|prefix| machine.starts_with(prefix));
     match machine {
-        "x86_64" | "amd64" if triple.ends_with("x32") => "p:32:32-i64:64-i128:128-f80:128-n8:16:32:64",
         "x86_64" | "amd64" => "i64:64-i128:128-f80:128-n8:16:32:64",
-        "i386" | "i486" | "i586" | "i686" if triple.contains("windows") => "p:32:32-i64:64-i128:128-n8:16:32",
-        "i386" | "i486" | "i586" | "i686" => "p:32:32-i128:128-f64:32:64-f80:32-n8:16:32",
-        "aarch64" | "arm64" | "arm64e" | "riscv64" | "wasm64" | "powerpc64le" => "i64:64-i128:128-n32:64",
-        "aarch64_be" | "powerpc64" => "E-i64:64-i128:128-n32:64",
-        "wasm32" | "arm64_32" => "p:32:32-i64:64-i128:128-n32:64",
-        "riscv32" | "mipsel" => "p:32:32-i64:64-n32",
-        "mips" | "powerpc" => "E-p:32:32-i64:64-n32",
-        _ if is(&["armeb", "thumbeb"]) => "E-p:32:32-i64:64-v128:64:128-a:0:32-n32",
-        _ if is(&["arm", "thumb"]) => "p:32:32-i64:64-v128:64:128-a:0:32-n32",
+        "i386" | "i486" | "i586" | "i686" => match triple {
+            _ if triple.contains("-windows") => "p:32:32-i64:64-i128:128-n8:16:32",
+            _ if triple.contains("-apple") => "p:32:32-i128:128-f64:32:64-n8:16:32",
+            _ => "p:32:32-i128:128-f64:32:64-f80:32-n8:16:32",
+        },
+        "aarch64" | "arm64" | "arm64e" | "riscv64" | "wasm64" | "powerpc64le" | "ppc64le" | "mips64el"
+        | "loongarch64" | "bpfel" | "nvptx64" => "i64:64-i128:128-n32:64",
+        "aarch64_be" | "powerpc64" | "ppc64" | "mips64" | "sparcv9" | "bpfeb" => "E-i64:64-i128:128-n32:64",
+        "wasm32" | "arm64_32" | "nvptx" => "p:32:32-i64:64-i128:128-n32:64",
+        "riscv32" | "mipsel" | "xtensa" | "hexagon" => "p:32:32-i64:64-n32",
+        "mips" | "powerpc" | "ppc" => "E-p:32:32-i64:64-n32",
+        "sparc" => "E-p:32:32-i64:64-i128:128-f128:64-n32",
+        "s390x" => "E-i64:64-f128:64-v128:64-n32:64",
+        "amdgcn" => "p2:32:32-p3:32:32-p5:32:32-p6:32:32-i64:64-n32:64-A5-G1-ni:7:8:9",
+        "avr" => "P1-p:16:8-i16:8-i32:8-i64:8-f32:8-f64:8-n8:16",
+        "msp430" => "p:16:16-i32:16-i64:16-f32:16-f64:16-n8:16",
+        "m68k" => "E-p:32:16-i32:16-n8:16:32",
+        _ if is(&["armeb", "thumbeb"]) => "E-p:32:32-i64:64-v128:64-n32",
+        _ if is(&["arm", "thumb"]) && triple.contains("-ios") => "p:32:32-f64:32-v64:32-v128:32-n32",
+        _ if is(&["arm", "thumb"]) => "p:32:32-i64:64-v128:64-n32",
         _ => "",
     }
 }

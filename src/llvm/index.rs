@@ -24,6 +24,8 @@ pub(super) struct Index<'a> {
     pub definitions: Vec<usize>,
     pub groups: HashMap<u32, FunctionAttributes>,
     pub nodes: Nodes,
+    /// The offset of the content of each `!name = !{...}`.
+    pub named_metadata: Vec<u32>,
     /// The function, as a position in `globals`, and the label of each `blockaddress`.
     pub block_addresses: Vec<(usize, Token)>,
     /// The `uselistorder` directives.
@@ -88,6 +90,16 @@ impl Nodes {
     #[inline]
     pub fn get(&self, number: u32) -> Option<u32> {
         self.dense.get(number as usize).filter(|&&offset| offset != 0).or_else(|| self.sparse.get(&number)).copied()
+    }
+
+    /// The offsets of a few nodes that seem to name the number after the last. LLVM numbers nodes as
+    /// it meets them, so in a file cut off at the end of a line, some node or body does.
+    pub fn naming_the_next(&self, text: &[u8]) -> Vec<u32> {
+        let name = format!("!{}", self.dense.len());
+        let first = self.offsets().min().map_or(text.len(), |offset| offset as usize);
+        let places = memchr::memmem::find_iter(&text[first..], &name).map(|place| first + place);
+        let whole = places.filter(|place| !text.get(place + name.len()).is_some_and(u8::is_ascii_digit));
+        whole.take(4).filter_map(|place| self.offsets().filter(|&offset| offset as usize <= place).max()).collect()
     }
 
     pub fn offsets(&self) -> impl Iterator<Item = u32> {

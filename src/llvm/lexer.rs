@@ -112,7 +112,8 @@ impl<'a> Lexer<'a> {
     /// The offset of the first byte that is neither white space nor in a comment.
     #[inline(always)]
     fn skip_blanks(&self, offset: usize) -> usize {
-        let offset = self.skip(offset, SPACE);
+        // Most tokens follow one space or none, which takes no branch this way.
+        let offset = self.skip(offset + usize::from(self.byte(offset) == b' '), SPACE);
         if matches!(self.byte(offset), b';' | b'/') { self.skip_comments(offset) } else { offset }
     }
 
@@ -213,7 +214,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Moves to the next token and returns the one that it leaves.
-    #[inline]
+    #[inline(always)]
     pub fn bump(&mut self) -> Token {
         let token = self.token;
         self.advance();
@@ -243,7 +244,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// The current keyword; empty on any other token.
-    #[inline]
+    #[inline(always)]
     pub fn word(&self) -> &'a [u8] {
         if self.at(Kind::Word) { self.spelling(self.token) } else { &[] }
     }
@@ -276,14 +277,24 @@ impl<'a> Lexer<'a> {
         self.advance_if(self.at(kind))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat_sign(&mut self, sign: u8) -> bool {
         self.eat(Kind::Sign(sign))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
         self.advance_if(self.word() == word.as_bytes())
+    }
+
+    /// Passes tokens that are laid out exactly as in `phrase`, which ends with a space.
+    #[inline(always)]
+    pub fn eat_phrase(&mut self, phrase: &str) -> bool {
+        let matches = self.text[self.token.start as usize..].starts_with(phrase.as_bytes());
+        if matches {
+            self.token.end = self.token.start + phrase.len() as u32 - 1;
+        }
+        self.advance_if(matches)
     }
 
     /// Passes a comma unless a metadata attachment follows it.
@@ -297,14 +308,14 @@ impl<'a> Lexer<'a> {
         if self.at(kind) { Ok(self.bump()) } else { Err(self.expected(what)) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect_sign(&mut self, sign: u8) -> Result<()> {
-        if self.eat_sign(sign) { Ok(()) } else { Err(self.expected(&format!("`{}`", sign as char))) }
+        if self.eat_sign(sign) { Ok(()) } else { Err(self.expected_text(sign as char)) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect_word(&mut self, word: &str) -> Result<()> {
-        if self.eat_word(word) { Ok(()) } else { Err(self.expected(&format!("`{word}`"))) }
+        if self.eat_word(word) { Ok(()) } else { Err(self.expected_text(word)) }
     }
 
     /// Reads a whole number that is not negative and fits in `T`.
@@ -345,6 +356,11 @@ impl<'a> Lexer<'a> {
         let spelling = self.spelling(token);
         let shown = String::from_utf8_lossy(&spelling[..spelling.len().min(80)]);
         Diagnostic::new(self.text, token.span(), message.replacen("{}", &format!("`{shown}`"), 1))
+    }
+
+    #[cold]
+    fn expected_text(&self, text: impl std::fmt::Display) -> Diagnostic {
+        self.expected(&format!("`{text}`"))
     }
 
     /// The error for a token that is not `what` must come here.

@@ -116,7 +116,10 @@ impl Scanner<'_> {
         }
         match (first.kind, self.lexer.spelling(first)) {
             (Kind::Node, _) => self.node(first)?,
-            (Kind::Meta, _) => self.metadata()?,
+            (Kind::Meta, _) => {
+                self.index.named_metadata.push(self.lexer.token.start);
+                self.metadata()?;
+            }
             (Kind::Summary, _) => self.skip_entity()?,
             (Kind::Local, _) => self.named_type(first)?,
             (Kind::Global, _) => {
@@ -285,7 +288,7 @@ impl Scanner<'_> {
         let digits = rest.iter().position(|byte| !byte.is_ascii_digit()).filter(|&digits| digits > 0)?;
         let plain = rest[digits..].starts_with(b" = ")
             && matches!(text[start..end], [.., b')' | b'}'] | [.., b')' | b'}', b'\r'])
-            && memchr_iter(b'"', &text[start..end]).count() % 2 == 0
+            && memchr_iter(b'"', &text[start..end]).count().is_multiple_of(2)
             && self.next_comment.from(text, start, |rest| memmem::find(rest, b"/*")) > end;
         plain.then_some(Token { kind: Kind::Node, start: end as u32 + 1, end: (end + 2 + digits) as u32 })
     }

@@ -4,6 +4,14 @@ use super::{Checked, require};
 use crate::collections::HashSet;
 use crate::ir::{Flags, FloatKind, Function, Hole, Opcode, Promises, Shape, Traits, Type, TypeKind, Value, mask};
 
+/// What has been met so far in a function.
+#[derive(Default)]
+pub(super) struct Seen {
+    /// Each switch with the numbers of its cases.
+    cases: HashSet<(Value, u32)>,
+    tables: HashSet<Value>,
+}
+
 fn is_int(ty: Type) -> bool {
     matches!(ty.lane().kind(), TypeKind::Int(_))
 }
@@ -50,7 +58,8 @@ fn space(ty: Type) -> Option<u32> {
 
 /// Whether `pointer` is opaque or a typed pointer to `ty`.
 fn points_to(pointer: Type, ty: Type) -> bool {
-    matches!(pointer.lane().kind(), TypeKind::Ptr { pointee, .. } if pointee.is_none_or(|it| it.as_str() == ty.as_str()))
+    let TypeKind::Ptr { pointee, .. } = pointer.lane().kind() else { return false };
+    pointee.is_none_or(|pointee| pointee.as_str() == ty.as_str())
 }
 
 /// Whether memory can hold a value of this type.
@@ -89,7 +98,7 @@ fn can_reinterpret(from: Type, to: Type) -> bool {
 }
 
 #[inline]
-pub(super) fn check_constant(func: &Function, constant: Value, user: Value) -> Checked {
+pub(super) fn check_constant(func: &Function, constant: Value, user: Value, seen: &mut Seen) -> Checked {
     let (ty, pools, detail) = (func[constant].ty, &func.pools, func[constant].op.detail as usize);
     let fits = match func.code(constant) {
         Opcode::Int => {
@@ -101,6 +110,7 @@ pub(super) fn check_constant(func: &Function, constant: Value, user: Value) -> C
         Opcode::Null => ty.is_ptr(),
         Opcode::Global => ty.is_ptr() && detail < pools.globals.len(),
         Opcode::Literal => detail < pools.literals.len(),
+        Opcode::Table if !seen.tables.insert(constant) => true,
         Opcode::Table => pools.tables.get_index(detail).is_some_and(|elements| {
             let Some(first) = elements.first().and_then(|&first| func.values.get(first)) else { return false };
             let suits = |&it: &Value| {
@@ -114,9 +124,9 @@ pub(super) fn check_constant(func: &Function, constant: Value, user: Value) -> C
     Ok(())
 }
 
-/// Checks an instruction whose operands exist. `cases` is scratch space.
+/// Checks an instruction whose operands exist.
 #[inline]
-pub(super) fn check(func: &Function, inst: Value, cases: &mut HashSet<(Value, u32)>) -> Checked {
+pub(super) fn check(func: &Function, inst: Value, seen: &mut Seen) -> Checked {
     use Opcode::*;
     let data = &func[inst];
     let (code, ty, detail, name) = (data.op.code, data.ty, data.op.detail as usize, data.op.code.name());
@@ -194,7 +204,11 @@ pub(super) fn check(func: &Function, inst: Value, cases: &mut HashSet<(Value, u3
                     "each case is a constant of the type switched on"
                 );
                 let number = func.pools.numbers[func[case].op.detail as usize];
-                require!(cases.insert((inst, func[case].op.detail)), inst, "this switch has two cases for {number}");
+                require!(
+                    seen.cases.insert((inst, func[case].op.detail)),
+                    inst,
+                    "this switch has two cases for {number}"
+                );
             }
             of(scrutinee).bits().is_some()
         }

@@ -18,6 +18,7 @@ use crate::llvm::Result;
 use crate::llvm::index::{GlobalEntry, Index};
 use crate::llvm::lexer::{Kind, Lexer, Token};
 use crate::llvm::spelling::tidy;
+use crate::llvm::write::push_number;
 
 /// What has been read of the current instruction.
 #[derive(Default)]
@@ -47,6 +48,7 @@ pub(super) struct Incoming {
 pub(super) struct Body<'m, 'a> {
     pub parser: Parser<'m, 'a>,
     pub func: Function,
+    pub has_personality: bool,
     pub block: Block,
     pub inst: Instruction,
     pub locals: Locals<'a>,
@@ -87,9 +89,13 @@ pub(in crate::llvm) fn function<'a>(index: &Index<'a>, position: usize, cache: &
     let bytes = entry.span.end - brace;
     let mut func = Function::new(&entry.declared.spelling[1..], header.result.0, index.target.clone());
     func.values.reserve(bytes as usize / 48 + 8);
+    func.blocks.reserve(bytes as usize / 256);
+    func.layout.reserve(bytes as usize / 256);
+    func.edges.reserve(bytes as usize / 192);
     let mut body = Body {
         parser: Parser::new(index, cache, brace + 1),
         func,
+        has_personality: header.has_personality,
         block: Block::from_u32(0),
         inst: Instruction::default(),
         locals: Locals::new(bytes),
@@ -132,7 +138,7 @@ impl Body<'_, '_> {
         tidy(self.text, entry.span.start..header.end, &numbered).fill(&mut text, |text, hole| {
             let (Hole::Operand(number) | Hole::Label(number)) = hole;
             text.push('%');
-            crate::llvm::write::push_number(text, number.into());
+            push_number(text, number.into());
         });
         self.func.header = Some(Arc::from(text));
         Ok(())

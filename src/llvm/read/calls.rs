@@ -7,7 +7,9 @@ use super::instructions::Typed;
 use super::opaque::{ALL_MEMORY, PINNED};
 use super::types::FunctionType;
 use super::{FunctionAttributes, intrinsics};
-use crate::ir::{Effects, Flags, Hole, Literal, Opcode, Promises, Role, Shape, Traits, Type, TypeKind, Value};
+use crate::ir::{
+    Attributes, Effects, Flags, Literal, Op, Opcode, Promises, Role, Shape, Traits, Type, TypeKind, Value,
+};
 use crate::llvm::Result;
 use crate::llvm::lexer::{Kind, Lexer, Token};
 use crate::llvm::spelling::{key, normalize};
@@ -115,7 +117,7 @@ impl<'a> Body<'_, 'a> {
         match at.token.kind {
             Kind::Local => self.use_value(at.token, ty),
             Kind::Global => {
-                let op = crate::ir::Op::new(Opcode::Global, self.global(at.token, space)?);
+                let op = Op::new(Opcode::Global, self.global(at.token, space)?);
                 Ok(self.func.constant(op, ty))
             }
             _ => {
@@ -148,7 +150,15 @@ impl<'a> Body<'_, 'a> {
         let TypeKind::Other(name) = ty.kind() else { return self.operand(ty) };
         let start = self.token.start;
         match name.as_str() {
-            "metadata" if !self.at_metadata() => return self.typed_operand().map(drop),
+            "metadata" if !self.at_metadata() => {
+                let wrapped = self.ty()?;
+                let token = self.token;
+                if token.kind != Kind::Local || self.resolve(token)?.is_some() {
+                    return self.operand(wrapped);
+                }
+                // Unlike an operand, metadata may name a value before it is computed.
+                self.value(wrapped).map(|_| self.freeze_if(true))?;
+            }
             "metadata" => _ = self.skip_metadata()?,
             // Only a terminator can have a hole for a label.
             "label" => self.use_block().map(|_| self.freeze_if(true))?,
@@ -218,7 +228,7 @@ impl<'a> Body<'_, 'a> {
 
     fn describe_call(&self, site: &Site, shape: &mut Shape) {
         shape.template.text.insert_str(0, site.marker);
-        shape.template.holes.iter_mut().for_each(|(offset, _): &mut (u32, Hole)| *offset += site.marker.len() as u32);
+        shape.template.holes.iter_mut().for_each(|(offset, _)| *offset += site.marker.len() as u32);
 
         let header = self.matching_header(site);
         let name = (site.callee.kind == Kind::Global).then(|| key(self.text, site.callee));
@@ -253,8 +263,7 @@ impl<'a> Body<'_, 'a> {
             shape.effects |= Effects::TRAPS;
         }
 
-        let fix =
-            |operands: &mut [crate::ir::Attributes]| operands.iter_mut().for_each(|it| it.promises |= Promises::FIXED);
+        let fix = |operands: &mut [Attributes]| operands.iter_mut().for_each(|it| it.promises |= Promises::FIXED);
         match shape.role {
             Role::LifetimeStart | Role::LifetimeEnd if count > 0 => {
                 fix(&mut shape.operands);
@@ -284,12 +293,13 @@ impl<'a> Body<'_, 'a> {
             }
         }
         if site.has_bundles {
-            fix(&mut shape.operands[count + 1..]);
+            // An `llvm.assume` with bundles must keep the condition `true`.
+            fix(&mut shape.operands[if shape.role == Role::Assume { 1 } else { count + 1 }..]);
             if shape.role != Role::Assume {
                 shape.effects |= ALL_MEMORY | Effects::NO_MERGE;
             }
         }
-        if site.marker == "musttail " || intrinsic == Some(b"experimental.deoptimize") {
+        if site.marker == "musttail " || intrinsic.is_some_and(|name| name.starts_with(b"experimental.deoptimize")) {
             shape.effects |= Effects::ENDS_BLOCK | PINNED;
         }
         if *site.result.0.kind() == TypeKind::Token {

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::body::Body;
 use super::{Declared, Parser, Pooled};
-use crate::ir::{FloatKind, Literal, Op, Opcode, Type, TypeKind, Value};
+use crate::ir::{FloatKind, Literal, Op, Opcode, Type, TypeKind, Value, mask};
 use crate::llvm::Result;
 use crate::llvm::lexer::{Kind, Lexer, Token};
 use crate::llvm::spelling::{key, normalize, one_of, spell, starts_constant};
@@ -82,6 +82,48 @@ impl Parser<'_, '_> {
         })
     }
 
+    /// Passes a constant, and checks it and its elements against a type. Expressions are left to LLVM.
+    pub(super) fn check_constant(&mut self, ty: Type) -> Result<()> {
+        let fits = match (self.token.kind, self.spelling(self.token), ty.kind()) {
+            (_, b"[", &TypeKind::Array { len, .. }) => return self.check_elements(ty, len, b']'),
+            (_, b"<", &TypeKind::Vector { len, .. }) => return self.check_elements(ty, len.into(), b'>'),
+            (_, b"{", TypeKind::Struct { fields, packed: false, .. }) => {
+                return self.check_elements(ty, fields.len() as u64, b'}');
+            }
+            (_, b"<", TypeKind::Struct { fields, packed: true, .. }) if self.peek() == b'{' => {
+                self.bump();
+                return self.check_elements(ty, fields.len() as u64, b'}').and_then(|()| self.expect_sign(b'>'));
+            }
+            (Kind::Int, _, kind) => matches!(kind, TypeKind::Int(_)),
+            (Kind::Float, _, kind) => matches!(kind, TypeKind::Float(_)),
+            (Kind::Global, ..) | (_, b"null", _) => ty.is_ptr(),
+            (_, b"true" | b"false", _) => ty == Type::bool(),
+            (_, b"c", kind) => matches!(kind, TypeKind::Array { element, .. } if element.bits() == Some(8)),
+            (_, b"splat", _) => ty.is_vector(),
+            (_, b"none", kind) => *kind == TypeKind::Token,
+            (_, spelling, _) => !matches!(spelling, b"[" | b"<" | b"{"),
+        };
+        if fits { self.skip_constant() } else { Err(self.expected(&format!("a value of type `{ty}`"))) }
+    }
+
+    fn check_elements(&mut self, whole: Type, len: u64, closer: u8) -> Result<()> {
+        let opener = self.bump();
+        let mut count = 0;
+        self.list(closer, |parser| {
+            let (first, ty) = (parser.token, parser.ty()?);
+            if let Some(member) = whole.member(count).filter(|&member| member != ty) {
+                return Err(parser.error(first, &format!("this element of `{whole}` must have type `{member}`")));
+            }
+            count += 1;
+            if count <= len { parser.check_constant(ty) } else { parser.skip_constant() }
+        })?;
+        if count == len {
+            Ok(())
+        } else {
+            Err(self.error(opener, &format!("`{whole}` has {len} elements, not {count}")))
+        }
+    }
+
     /// Passes a constant or inline assembly.
     pub(super) fn skip_constant(&mut self) -> Result<()> {
         match (self.token.kind, self.word()) {
@@ -143,7 +185,7 @@ impl Body<'_, '_> {
             (_, b"true" | b"false", TypeKind::Int(1)) => self.number(Opcode::Int, (spelling == b"true").into()),
             (_, b"zeroinitializer", _) if ty.bits().is_some() => self.number(Opcode::Int, 0),
             (Kind::Word, [b'u' | b's', b'0', b'x', ..], _) if let Some(bits) = ty.bits() => {
-                self.number(Opcode::Int, integer(spelling) & crate::ir::mask(bits))
+                self.number(Opcode::Int, integer(spelling) & mask(bits))
             }
             (_, b"zeroinitializer", TypeKind::Float(FloatKind::Float | FloatKind::Double)) => {
                 self.number(Opcode::Float, 0)
@@ -182,20 +224,7 @@ impl Body<'_, '_> {
 
     fn literal(&mut self, ty: Type) -> Result<Value> {
         let before = self.lexer;
-        let fits = match (self.token.kind, self.spelling(self.token)) {
-            (Kind::Int, _) => matches!(ty.kind(), TypeKind::Int(_)),
-            (Kind::Float, _) => matches!(ty.kind(), TypeKind::Float(_)),
-            (Kind::Global, _) | (_, b"true" | b"false" | b"null") => false,
-            (_, b"[" | b"c") => matches!(ty.kind(), TypeKind::Array { .. }),
-            (_, b"{") => matches!(ty.kind(), TypeKind::Struct { .. }),
-            (_, b"<" | b"splat") => matches!(ty.kind(), TypeKind::Struct { .. } | TypeKind::Vector { .. }),
-            (_, b"none") => *ty.kind() == TypeKind::Token,
-            _ => true,
-        };
-        if !fits {
-            return Err(self.expected(&format!("a value of type `{ty}`")));
-        }
-        self.skip_constant()?;
+        self.check_constant(ty)?;
         let span = before.token.start..self.previous_end;
         let (mut undefined, mut traps) = (0, false);
         for token in Lexer::tokens(self.text, span.clone()).filter(|token| token.kind == Kind::Word) {
@@ -203,7 +232,7 @@ impl Body<'_, '_> {
             traps |= matches!(self.spelling(token), b"udiv" | b"sdiv" | b"urem" | b"srem");
         }
         let after = std::mem::replace(&mut self.lexer, before);
-        let address = self.address(ty, 0);
+        let address = self.address(ty, 0)?;
         self.lexer = after;
         // One offset that stays inside its object keeps all the promises that it can make.
         let inside = |(global, offset): (u32, i64)| {
@@ -221,35 +250,39 @@ impl Body<'_, '_> {
     }
 
     /// The global and the offset that the constant here stands for, and whether no index is negative.
-    fn address(&mut self, ty: Type, depth: u32) -> Option<((u32, i64), bool)> {
-        let &TypeKind::Ptr { space, .. } = ty.kind() else { return None };
+    fn address(&mut self, ty: Type, depth: u32) -> Result<Option<((u32, i64), bool)>> {
+        let &TypeKind::Ptr { space, .. } = ty.kind() else { return Ok(None) };
         let first = self.bump();
         if first.kind == Kind::Global {
-            return Some(((self.global(first, space).ok()? as u32, 0), true));
+            return Ok(Some(((self.global(first, space)? as u32, 0), true)));
         }
         let is_offset = self.spelling(first) == b"getelementptr";
         while self.word() != b"inrange" && self.eat(Kind::Word) {}
         if depth == MAX_ADDRESS_DEPTH || !is_offset && self.spelling(first) != b"bitcast" || !self.eat_sign(b'(') {
-            return None;
+            return Ok(None);
         }
-        let first_type = self.ty().ok()?;
+        let source = self.ty()?;
+        let base_type = if is_offset { self.expect_sign(b',').and_then(|()| self.ty())? } else { source };
+        let Some(((global, base), mut plain)) = self.address(base_type, depth + 1)? else { return Ok(None) };
         if !is_offset {
-            let address = self.address(first_type, depth + 1)?;
-            return (self.eat_word("to") && self.ty().is_ok() && self.eat_sign(b')')).then_some(address);
+            self.expect_word("to")?;
+            self.ty()?;
+            return self.expect_sign(b')').map(|()| Some(((global, base), plain)));
         }
-        self.eat_sign(b',');
-        let base_type = self.ty().ok()?;
-        let ((global, base), mut plain) = self.address(base_type, depth + 1)?;
         let mut args = SmallVec::<[Value; 4]>::from_slice(&[self.func.constant(Opcode::Null, base_type)]);
         while self.eat_sign(b',') {
-            let ty = (self.word() != b"inrange").then(|| self.ty().ok())??;
-            let bits = ty.bits().filter(|_| self.at(Kind::Int))?;
-            args.push(self.constant(ty).ok()?);
-            plain &= self.func.as_int(args[args.len() - 1])? >> (bits - 1).min(31) == 0;
+            if self.word() == b"inrange" {
+                return Ok(None);
+            }
+            let ty = self.ty()?;
+            let Some(bits) = ty.bits().filter(|_| self.at(Kind::Int)) else { return Ok(None) };
+            plain &= integer(self.spelling(self.token)) >> (bits - 1).min(31) == 0;
+            args.push(self.constant(ty)?);
         }
-        let op = Op::new(Opcode::Gep, self.func.pools.types.insert_full(first_type).0);
-        let offset = self.func.gep_offset(op, &args, |_, _| {})?;
-        let offset = base.checked_add(offset.try_into().ok()?)?;
-        self.eat_sign(b')').then_some(((global, offset), plain && offset >= base))
+        self.expect_sign(b')')?;
+        let op = Op::new(Opcode::Gep, self.func.pools.types.insert_full(source).0);
+        let offset =
+            self.func.gep_offset(op, &args, |_, _| {}).and_then(|step| base.checked_add(step.try_into().ok()?));
+        Ok(offset.map(|offset| ((global, offset), plain && offset >= base)))
     }
 }

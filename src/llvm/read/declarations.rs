@@ -7,7 +7,7 @@ use super::{Cache, FunctionAttributes, Parser};
 use crate::ir::{Global, Modes, Symbol, Type};
 use crate::llvm::Result;
 use crate::llvm::index::{GlobalEntry, Index};
-use crate::llvm::lexer::{Kind, Token};
+use crate::llvm::lexer::{Kind, Lexer, Token};
 use crate::llvm::spelling::{key, one_of, spell};
 
 /// The keywords between `@name =` and `global` that say nothing of use.
@@ -43,6 +43,7 @@ pub(super) struct Header {
     pub params: Vec<(Type, Parameter, Option<Token>)>,
     pub variadic: bool,
     pub attributes: FunctionAttributes,
+    pub has_personality: bool,
     /// Its `!dbg` node.
     pub scope: Option<Range<u32>>,
     pub end: u32,
@@ -54,6 +55,11 @@ pub(in crate::llvm) fn declarations(index: &mut Index) -> Result<()> {
     let mut parser = Parser::new(index, &mut cache, 0);
     for entry in index.types.values() {
         parser.named_type(entry.name)?;
+    }
+    for offset in index.named_metadata.iter().copied().chain(index.nodes.naming_the_next(index.text)) {
+        parser.seek(offset);
+        parser.eat_word("distinct");
+        parser.skip_metadata()?;
     }
     let declared = index.globals.values().map(|entry| parser.declaration(entry)).collect::<Result<Vec<_>>>()?;
     for ((name, entry), declared) in index.globals.iter_mut().zip(declared) {
@@ -104,8 +110,10 @@ impl Parser<'_, '_> {
         } else if !external && !replaceable {
             declared.size = self.index.target.size_of(ty);
         }
-        if declared.alias || !external {
+        if declared.alias {
             self.skip_constant()?;
+        } else if !external {
+            self.check_constant(ty)?;
         }
         while self.eat_sign(b',') {
             if self.at(Kind::Meta) {
@@ -121,7 +129,9 @@ impl Parser<'_, '_> {
                 }
             }
         }
-        FunctionAttributes::default().read(&mut self.lexer, &self.index.groups)?;
+        if matches!(self.token.kind, Kind::Group | Kind::String) {
+            FunctionAttributes::default().read(&mut self.lexer, &self.index.groups)?;
+        }
         Ok(declared)
     }
 
@@ -135,6 +145,7 @@ impl Parser<'_, '_> {
             params: Vec::new(),
             variadic: false,
             attributes: FunctionAttributes::default(),
+            has_personality: false,
             scope: None,
             end: 0,
         };
@@ -164,6 +175,7 @@ impl Parser<'_, '_> {
                 self.ty()?;
                 self.skip_constant()?;
             } else if self.eat_word("personality") {
+                header.has_personality = true;
                 header.attributes.modes.set(Modes::ASYNC_EXCEPTIONS, self.personality()?);
             } else {
                 break;
@@ -184,7 +196,7 @@ impl Parser<'_, '_> {
         self.ty()?;
         let start = self.token.start;
         self.skip_constant()?;
-        let mut tokens = crate::llvm::lexer::Lexer::tokens(self.text, start..self.previous_end);
+        let mut tokens = Lexer::tokens(self.text, start..self.previous_end);
         let routine = tokens.find(|token| token.kind == Kind::Global).map(|token| key(self.text, token));
         let has_flag = || memchr::memmem::find(self.text, b"!\"eh-asynch\"").is_some();
         Ok(matches!(routine.as_deref(), Some(b"__C_specific_handler" | b"_except_handler3" | b"_except_handler4"))

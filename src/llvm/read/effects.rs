@@ -13,14 +13,14 @@ const KNOWN: &str = "alignstack allockind allocsize alwaysinline builtin cold co
     coro_only_destroy_when_complete disable_sanitizer_instrumentation fn_ret_thunk_extern hot hybrid_patchable \
     inlinehint jumptable nobuiltin nocallback nocf_check nocreateundeforpoison nodivergencesource nofree \
     noimplicitfloat noinline nonlazybind noprofile norecurse noredzone nosanitize_bounds nosanitize_coverage nosync \
-    optdebug preallocated safestack shadowcallstack skipprofile speculative_load_hardening ssp sspreq sspstrong uwtable \
-    vscale_range unnamed_addr local_unnamed_addr addrspace comdat";
+    optdebug preallocated safestack shadowcallstack skipprofile speculative_load_hardening ssp sspreq sspstrong \
+    uwtable vscale_range unnamed_addr local_unnamed_addr addrspace comdat";
 
 /// Keywords that may follow the attributes of a call or a header.
 const FOLLOWERS: &str = "to tail musttail notail call invoke callbr ret br switch indirectbr resume unreachable \
-    cleanupret catchret catchswitch catchpad cleanuppad landingpad phi freeze load store alloca fence cmpxchg atomicrmw \
-    va_arg uselistorder uselistorder_bb define declare attributes target source_filename module section partition gc \
-    prefix prologue personality align";
+    cleanupret catchret catchswitch catchpad cleanuppad landingpad phi freeze load store alloca fence cmpxchg \
+    atomicrmw va_arg uselistorder uselistorder_bb define declare attributes target source_filename module section \
+    partition gc prefix prologue personality align";
 
 bitflags! {
     /// Reads and writes of each kind of location.

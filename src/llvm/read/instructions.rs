@@ -6,7 +6,7 @@ use super::body::{Body, Incoming};
 use crate::ir::{Effects, FLOAT_PREDICATES, Flags, Hole, Op, Opcode, Predicate, Traits, Type, TypeKind, Value};
 use crate::llvm::Result;
 use crate::llvm::lexer::{Kind, Token};
-use crate::llvm::spelling::starts_type;
+use crate::llvm::spelling::{key, starts_type};
 use crate::llvm::write::FLAG_KEYWORDS;
 
 /// An operation and the type of its result.
@@ -83,7 +83,7 @@ impl Body<'_, '_> {
                 Opcode::Ret
             }
             b"unreachable" => Opcode::Unreachable,
-            b"resume" => self.typed_operand().map(|_| Opcode::Resume)?,
+            b"resume" => self.require_personality(token).and_then(|()| self.typed_operand()).map(|_| Opcode::Resume)?,
             b"cleanupret" => {
                 self.expect_word("from")?;
                 self.token_operand()?;
@@ -203,7 +203,7 @@ impl Body<'_, '_> {
     /// Whether the next token is the name of a type.
     fn names_type(&self) -> bool {
         let next = self.ahead().token;
-        next.kind == Kind::Local && self.index.types.contains_key(&crate::llvm::spelling::key(self.text, next))
+        next.kind == Kind::Local && self.index.types.contains_key(&key(self.text, next))
     }
 
     #[inline]
@@ -309,7 +309,9 @@ impl Body<'_, '_> {
         if self.inst.unmodelled {
             return self.ordered_access(result);
         }
-        self.inst.align_log2 = if self.eat_comma() {
+        self.inst.align_log2 = if self.eat_phrase(", align ") {
+            self.alignment()?
+        } else if self.eat_comma() {
             self.expect_word("align")?;
             self.alignment()?
         } else {
@@ -320,11 +322,20 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn natural_alignment(&mut self, ty: Type) -> u8 {
-        let sized = match *ty.kind() {
+        let target = &*self.parser.index.target;
+        // Scalable vectors, alone or in a structure, are aligned like fixed ones.
+        let mut fixed = |ty: Type| match *ty.kind() {
             TypeKind::Vector { element, len, .. } => self.intern(TypeKind::Vector { element, len, scalable: false }),
             _ => ty,
         };
-        self.index.target.align_of(sized).map_or(0, |bytes| bytes.ilog2() as u8)
+        let align = match ty.kind() {
+            _ if let Some(align) = target.align_of(ty) => Some(align),
+            TypeKind::Struct { fields, packed: false, .. } => {
+                fields.iter().filter_map(|&it| target.align_of(fixed(it))).max()
+            }
+            _ => target.align_of(fixed(ty)),
+        };
+        align.map_or(0, |bytes| bytes.ilog2() as u8)
     }
 
     fn branch(&mut self) -> Result<Opcode> {

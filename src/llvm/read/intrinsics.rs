@@ -18,11 +18,11 @@ const TABLE: &[(&str, &str, Role, &str)] = &[
         "smin smax umin umax scmp ucmp ctpop bswap bitreverse fshl fshr ptrmask vscale sadd.sat uadd.sat ssub.sat \
          usub.sat sshl.sat ushl.sat sadd.with.overflow uadd.with.overflow ssub.with.overflow usub.with.overflow \
          smul.with.overflow umul.with.overflow fabs copysign sqrt fma fmuladd floor ceil trunc rint nearbyint round \
-         roundeven lround llround lrint llrint minnum maxnum minimum maximum minimumnum maximumnum canonicalize sin cos \
-         tan asin acos atan atan2 sinh cosh tanh exp exp2 exp10 log log2 log10 pow powi ldexp frexp fptosi.sat fptoui.sat \
-         vector.reduce.add vector.reduce.mul vector.reduce.and vector.reduce.or vector.reduce.xor vector.reduce.smin \
-         vector.reduce.smax vector.reduce.umin vector.reduce.umax vector.reduce.fadd vector.reduce.fmul \
-         vector.reduce.fmin vector.reduce.fmax",
+         roundeven lround llround lrint llrint minnum maxnum minimum maximum minimumnum maximumnum canonicalize sin \
+         cos tan asin acos atan atan2 sinh cosh tanh exp exp2 exp10 log log2 log10 pow powi ldexp frexp fptosi.sat \
+         fptoui.sat vector.reduce.add vector.reduce.mul vector.reduce.and vector.reduce.or vector.reduce.xor \
+         vector.reduce.smin vector.reduce.smax vector.reduce.umin vector.reduce.umax vector.reduce.fadd \
+         vector.reduce.fmul vector.reduce.fmin vector.reduce.fmax",
         PURE,
         Role::Intrinsic,
         "",
@@ -43,6 +43,7 @@ const TABLE: &[(&str, &str, Role, &str)] = &[
     ("sideeffect", ON_HIDDEN_STATE, Role::Intrinsic, ""),
     ("donothing", "nounwind willreturn readnone", Role::Intrinsic, ""),
     ("trap ubsantrap", "nounwind noreturn", Role::Intrinsic, "c"),
+    ("eh.sjlj.setjmp", "nounwind returns_twice", Role::Intrinsic, "f"),
     ("debugtrap", "nounwind", Role::Intrinsic, ""),
 ];
 

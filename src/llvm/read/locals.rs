@@ -43,15 +43,15 @@ pub(super) struct Locals<'a> {
 impl<'a> Locals<'a> {
     /// The names of a body of this many bytes.
     pub fn new(bytes: u32) -> Locals<'a> {
-        Locals { dense_limit: bytes, dense: Vec::with_capacity(bytes as usize / 32), ..Locals::default() }
+        Locals { dense_limit: bytes, dense: Vec::with_capacity(bytes as usize / 48 + 8), ..Locals::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn slot(&mut self, name: Name<'a>) -> &mut Option<Binding> {
         match name {
             Name::Number(number) if number < self.dense_limit => {
                 if self.dense.len() <= number as usize {
-                    self.dense.resize(number as usize + 16, None);
+                    self.dense.resize(self.dense.capacity().max(number as usize + 1), None);
                 }
                 &mut self.dense[number as usize]
             }
@@ -62,11 +62,20 @@ impl<'a> Locals<'a> {
 }
 
 impl<'a> Body<'_, 'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn name(&self, token: Token) -> Result<Name<'a>> {
+        if let [b'%', digits @ ..] = self.spelling(token)
+            && let Some(number) = decimal(digits)
+        {
+            return Ok(Name::Number(number));
+        }
+        self.other_name(token)
+    }
+
+    fn other_name(&self, token: Token) -> Result<Name<'a>> {
         let key = key(self.text, token);
         match decimal(&key) {
-            Some(number) if number < u32::MAX => Ok(Name::Number(number)),
+            Some(number) => Ok(Name::Number(number)),
             _ if is_number(&key) => Err(self.error(token, "the number of {} is too large")),
             _ => Ok(Name::Text(key)),
         }
@@ -126,11 +135,12 @@ impl<'a> Body<'_, 'a> {
 
     /// Defines a name, or else the next number, as `new` unless it has been used before. Returns the
     /// spelling and what an earlier use took it for.
-    #[inline]
+    #[inline(always)]
     fn define(&mut self, token: Option<Token>, new: Local) -> Result<(Option<Symbol>, Option<Local>)> {
         let next = self.locals.next_number;
         let place = token.unwrap_or(self.token);
-        let name = token.map_or(Ok(Name::Number(next)), |token| self.name(token))?;
+        let named = token.filter(|&token| !matches!(self.spelling(token), b"%\"\"" | b"\"\":"));
+        let name = named.map_or(Ok(Name::Number(next)), |token| self.name(token))?;
         let symbol = match &name {
             &Name::Number(number) if number < next || number == u32::MAX => {
                 let help = format!(
@@ -143,7 +153,6 @@ impl<'a> Body<'_, 'a> {
                 self.locals.next_number = number + 1;
                 None
             }
-            Name::Text(key) if **key == *b"\"\"" => return self.define(None, new),
             Name::Text(key) => Some(self.parser.symbol(key.clone())),
         };
         let slot = self.locals.slot(name);
@@ -158,7 +167,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     /// Adds a value whose text begins with `first`, under the name `token` or the next number.
-    #[inline]
+    #[inline(always)]
     pub(super) fn define_value(&mut self, token: Option<Token>, first: Token, mut data: ValueData) -> Result<Value> {
         let mut earlier = None;
         if !data.ty.is_void() {

@@ -79,6 +79,9 @@ impl Body<'_, '_> {
 
     /// Reads the rest of an instruction that has no opcode of its own, or is a pad or an `alloca`.
     pub(super) fn unmodelled(&mut self, keyword: Token) -> Result<Typed> {
+        if matches!(self.spelling(keyword), b"landingpad" | b"cleanuppad" | b"catchpad" | b"catchswitch") {
+            self.require_personality(keyword)?;
+        }
         let ty = match self.spelling(keyword) {
             b"alloca" => return self.alloca(),
             b"landingpad" => return self.landing_pad(),
@@ -126,6 +129,14 @@ impl Body<'_, '_> {
             _ => return Err(self.error(keyword, "{} is not an instruction")),
         };
         Ok((self.opaque(Opcode::Opaque, Effects::empty()), ty))
+    }
+
+    pub(super) fn require_personality(&self, keyword: Token) -> Result<()> {
+        if self.has_personality {
+            Ok(())
+        } else {
+            Err(self.error(keyword, "a function with a {} needs a `personality`"))
+        }
     }
 
     fn check_lane_access(&self, keyword: Token, vector: Type, lane: Type, index: Type) -> Result<()> {

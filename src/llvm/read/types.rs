@@ -3,10 +3,13 @@
 use std::fmt::Write;
 
 use super::Parser;
-use crate::ir::{FloatKind, MAX_INT_BITS, Type, TypeKind};
+use crate::ir::{FloatKind, MAX_INT_BITS, Symbol, Type, TypeKind};
 use crate::llvm::lexer::{Kind, Lexer, Token, decimal};
 use crate::llvm::spelling::{key, normalize, spell};
 use crate::llvm::{MAX_TYPE_DEPTH, Result};
+
+/// Abbreviations of abbreviations could otherwise double a spelling at each step.
+const MAX_ABBREVIATED_BYTES: usize = 4096;
 
 /// Where in a type the parser is.
 #[derive(Default)]
@@ -118,7 +121,7 @@ impl Parser<'_, '_> {
         };
         let Some(ty) = common else { return self.nested_type() };
         self.bump();
-        if matches!(self.token.kind, Kind::Sign(b'*' | b'(') | Kind::Word) { self.pointers_to(ty) } else { Ok(ty) }
+        if matches!(self.token.kind, Kind::Sign(b'*' | b'(') | Kind::Word) { self.pointers_to(ty, 1) } else { Ok(ty) }
     }
 
     /// Reads any type.
@@ -134,9 +137,18 @@ impl Parser<'_, '_> {
             let passed = after.eat(Kind::Local) || after.at(Kind::Word) || after.skip_brackets().is_ok();
             self.nesting.in_pointee = passed && pointer_follows(&after);
         }
-        let ty = self.deeper(Parser::base_type)?;
+        let (ty, height) = self.measured(|parser| parser.deeper(Parser::base_type))?;
         self.nesting.in_pointee = was_in_pointee;
-        self.pointers_to(ty)
+        self.pointers_to(ty, height)
+    }
+
+    /// Also returns how deeply what is read nests.
+    fn measured<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<(T, u32)> {
+        let outer = std::mem::replace(&mut self.nesting.deepest, self.nesting.depth);
+        let result = read(self)?;
+        let height = self.nesting.deepest - self.nesting.depth;
+        self.nesting.deepest = self.nesting.deepest.max(outer);
+        Ok((result, height))
     }
 
     fn deeper<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -155,8 +167,7 @@ impl Parser<'_, '_> {
         Ok(())
     }
 
-    fn pointers_to(&mut self, mut ty: Type) -> Result<Type> {
-        let mut levels = 0;
+    fn pointers_to(&mut self, mut ty: Type, mut levels: u32) -> Result<Type> {
         while pointer_follows(self) {
             levels += 1;
             self.reach(self.token, levels)?;
@@ -263,41 +274,41 @@ impl Parser<'_, '_> {
         let index = self.index;
         let found = index.types.get_full(&key(index.text, token));
         let (position, name, entry) = found.ok_or_else(|| self.error(token, "the type {} is not defined"))?;
-        if !self.nesting.in_pointee
-            && let Some(&(ty, height)) = entry.resolved.get()
-        {
+        let name = || Symbol::from(spell("%", name));
+        let is_struct = || {
+            let body = Lexer::new(index.text, entry.body.start);
+            body.at_sign(b'{') || body.at_sign(b'<') && body.peek() == b'{'
+        };
+        if self.nesting.in_pointee && is_struct() {
+            return Ok(self.intern(TypeKind::Other(name())));
+        } else if let Some(&(ty, height)) = entry.resolved.get() {
             return self.reach(token, height).map(|()| ty);
-        }
-        let mut body = Lexer::new(index.text, entry.body.start);
-        let opaque = body.eat_word("opaque");
-        let is_struct = body.at_sign(b'{') || body.at_sign(b'<') && body.peek() == b'{';
-        let name = spell("%", name).into();
-        if self.nesting.in_pointee && (opaque || is_struct) {
-            return Ok(self.intern(TypeKind::Other(name)));
-        }
-        if self.nesting.resolving.contains(&position) {
+        } else if self.nesting.resolving.contains(&position) {
             return Err(self.error(token, "the type {} contains itself"));
         }
 
-        // Any other definition only abbreviates a type.
-        let resume = std::mem::replace(&mut self.lexer, body);
-        let deepest = std::mem::replace(&mut self.nesting.deepest, self.nesting.depth);
+        let resume = (self.lexer, std::mem::take(&mut self.nesting.in_pointee));
+        self.seek(entry.body.start);
         self.nesting.resolving.push(position);
-        let mut ty = match (opaque, is_struct) {
-            (true, _) => self.intern(TypeKind::Other(name)),
-            (_, true) => self.base_type()?,
-            _ => self.any_type()?,
-        };
-        if is_struct && let TypeKind::Struct { fields, packed, .. } = ty.kind() {
-            ty = Type::new(TypeKind::Struct { name: Some(name), fields: fields.clone(), packed: *packed });
-        }
+        let resolved =
+            self.measured(|parser| {
+                if parser.eat_word("opaque") {
+                    return Ok(parser.intern(TypeKind::Other(name())));
+                }
+                // A definition that is no structure only abbreviates a type.
+                let ty = if is_struct() { parser.base_type()? } else { parser.any_type()? };
+                match ty.kind() {
+                    TypeKind::Struct { fields, packed, .. } if is_struct() => {
+                        Ok(Type::new(TypeKind::Struct { name: Some(name()), fields: fields.clone(), packed: *packed }))
+                    }
+                    _ if ty.as_str().len() <= MAX_ABBREVIATED_BYTES => Ok(ty),
+                    _ => Err(parser
+                        .error(token, &format!("{{}} stands for more than {MAX_ABBREVIATED_BYTES} bytes of text"))),
+                }
+            })?;
         self.expect_end(entry.body.end)?;
         self.nesting.resolving.pop();
-        if !self.nesting.in_pointee {
-            let _ = entry.resolved.set((ty, self.nesting.deepest - self.nesting.depth));
-        }
-        self.nesting.deepest = self.nesting.deepest.max(deepest);
-        self.lexer = resume;
-        Ok(ty)
+        (self.lexer, self.nesting.in_pointee) = resume;
+        Ok(entry.resolved.get_or_init(|| resolved).0)
     }
 }
