@@ -1,5 +1,6 @@
 //! A function while it is being optimized.
 
+use bitflags::bitflags;
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::ir::{Block, Cfg, Edge, Effects, Frequencies, Function, Opcode, Traits, Type, Value};
@@ -8,6 +9,22 @@ use crate::rewrite::{Budget, RuleId, Rules};
 /// The steps that rules may take on a function, and as many more for each instruction and edge.
 const BASE_STEPS: usize = 100_000;
 const STEPS_PER_ITEM: usize = 2_000;
+/// A change to a block with more edges than this concerns only the block.
+const MAX_NEIGHBOURS: usize = 64;
+
+bitflags! {
+    /// What is to be done with a block because it or a neighbour has changed.
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub(crate) struct Stale: u8 {
+        /// Tidy its terminator.
+        const EXIT = 1;
+        /// Tidy the edges that leave it.
+        const EDGES = 1 << 1;
+        /// Apply all rules to it in the next round.
+        const ROUND = 1 << 2;
+        const TIDY = Self::EXIT.bits() | Self::EDGES.bits();
+    }
+}
 
 /// What lasts from one round to the next.
 ///
@@ -22,6 +39,8 @@ pub(crate) struct Draft<'a> {
     pub runs: SecondaryMap<Block, f32>,
     /// Likewise for each edge.
     pub flow: SecondaryMap<Edge, f32>,
+    /// A new block is stale in every way.
+    pub stale: SecondaryMap<Block, Stale>,
     /// The blocks that are not in the layout yet, each after the block that it is to follow.
     pub unplaced: Vec<(Block, Block)>,
     /// How often each rule has changed the function, by its id.
@@ -53,7 +72,7 @@ impl<'a> Draft<'a> {
             budget,
             runs,
             flow,
-            unplaced: Vec::new(),
+            stale: SecondaryMap::with_default(Stale::all()), unplaced: Vec::new(),
             applied: vec![0; rules.list().len()],
             changes: 0,
         }
@@ -65,6 +84,29 @@ impl<'a> Draft<'a> {
         if let Some(rule) = rule {
             log::trace!("@{}: {}", self.func.name, self.rules.info(rule).name);
             self.applied[rule.0 as usize] += 1;
+        }
+    }
+
+    /// Notes that a block has changed, which concerns the blocks next to it as well.
+    pub fn touch(&mut self, block: Block, how: Stale) {
+        let (func, stale) = (&self.func, &mut self.stale);
+        stale[block] |= how;
+        if func[block].preds.len() <= MAX_NEIGHBOURS {
+            func[block].preds.iter().for_each(|&edge| stale[func[edge].from] |= how);
+        }
+        if how.contains(Stale::ROUND) && func[block].exits.len() <= MAX_NEIGHBOURS {
+            func[block].exits.iter().for_each(|&edge| stale[func[edge].to] |= Stale::ROUND);
+        }
+    }
+
+    /// Notes that some instructions have changed or are gone.
+    pub fn touch_all(&mut self, insts: Vec<Value>, how: Stale) {
+        let mut last = None;
+        for inst in insts {
+            let block = self.func[inst].block;
+            if last.replace(block) != Some(block) {
+                self.touch(block, how);
+            }
         }
     }
 
@@ -99,8 +141,9 @@ impl Function {
         self.resolve(self[value].args[index])
     }
 
-    /// Drops copies, and the instructions that no effect or terminator needs.
-    pub(crate) fn drop_unneeded(&mut self, cfg: &Cfg, mut dropped: impl FnMut(Value)) {
+    /// Drops copies, and the instructions that no effect or terminator needs. `changed` hears of each
+    /// instruction that has another operand now, and with `true` of each that is gone.
+    pub(crate) fn drop_unneeded(&mut self, cfg: &Cfg, mut changed: impl FnMut(Value, bool)) {
         let mut is_needed = vec![false; self.values.len()];
         let mut pending: Vec<Value> = Vec::new();
         for &block in cfg.rpo() {
@@ -113,14 +156,16 @@ impl Function {
         while let Some(inst) = pending.pop() {
             for index in 0..self[inst].args.len() {
                 let arg = self.arg(inst, index);
-                self[inst].args[index] = arg;
+                if std::mem::replace(&mut self[inst].args[index], arg) != arg {
+ changed(inst, false);
+}
                 if !std::mem::replace(&mut is_needed[arg.index()], true) {
                     pending.push(arg);
                 }
             }
         }
         for &block in cfg.rpo() {
-            self[block].insts.extract_if(.., |inst| !is_needed[inst.index()]).for_each(&mut dropped);
+            self[block].insts.extract_if(.., |inst| !is_needed[inst.index()]).for_each(|gone| changed(gone, true));
         }
     }
 

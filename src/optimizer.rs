@@ -5,7 +5,7 @@ use std::sync::Arc;
 use phisat_extract::{CostModel, Extractor, Goal, Local, Model};
 
 use crate::choose::Prices;
-use crate::draft::Draft;
+use crate::draft::{Draft, Stale};
 use crate::emit::Anchors;
 use crate::ir::{self, Cfg, Function, Modes, VerifyError};
 use crate::place::Scene;
@@ -177,7 +177,7 @@ impl Optimizer {
             if let Some(rule) = draft.budget.hungriest().filter(|_| draft.budget.is_spent()) {
                 break Stop::Budget { rule: draft.rules.info(rule).name.clone() };
             }
-            if !is_changed {
+            if !cfg.rpo().iter().any(|&block| draft.stale[block].contains(Stale::ROUND)) {
                 break Stop::Saturated;
             }
             if idle_rounds > MAX_IDLE_ROUNDS {
@@ -204,6 +204,8 @@ impl Optimizer {
 /// Applies the rules about control flow that cost nothing.
 fn tidy(draft: &mut Draft, cfg: Cfg) -> Cfg {
     let changes = draft.changes;
-    Scene::new(draft, &cfg).tidy();
+    if cfg.rpo().iter().any(|&block| draft.stale[block].intersects(Stale::TIDY)) {
+        Scene::new(draft, &cfg).tidy();
+    }
     if draft.changes == changes { cfg } else { draft.sweep(&[]) }
 }

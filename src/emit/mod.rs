@@ -9,6 +9,7 @@ mod sweep;
 pub(crate) use self::debug::Anchors;
 use crate::choose::Choice;
 use crate::collections::IndexSet;
+use crate::draft::Stale;
 use crate::ir::{Block, Opcode, Traits, Value};
 use crate::place::{Change, Marks, Redefinitions, Scene};
 
@@ -68,6 +69,7 @@ impl Scene<'_, '_> {
         // An effect of a new exit was there already.
         insts.dedup();
         func[block].insts = insts;
+        self.draft.touch(block, Stale::all());
     }
 
     fn weaken(&mut self) {
@@ -77,6 +79,8 @@ impl Scene<'_, '_> {
             func.keep_common(&mut data, twin);
             if (data.flags, data.attachments) != (func[value].flags, func[value].attachments) {
                 (func[value].flags, func[value].attachments) = (data.flags, data.attachments);
+                let block = func[twin].block;
+ self.draft.stale[block] |= Stale::ROUND;
                 self.draft.changes += 1;
             }
         }

@@ -47,10 +47,11 @@ fn nearest(definitions: &[Definition], cfg: &Cfg, start: usize, block: Block) ->
 }
 
 /// Gives every use of a redefined value the definition that reaches it, through new phis where
-/// several do.
-pub(super) fn repair(func: &mut Function, cfg: &Cfg, redefinitions: &[(Value, Value)]) {
+/// several do. Returns the instructions that it has changed or made.
+pub(super) fn repair(func: &mut Function, cfg: &Cfg, redefinitions: &[(Value, Value)]) -> Vec<Value> {
+    let mut changed = Vec::new();
     if redefinitions.is_empty() {
-        return;
+        return changed;
     }
     let mut copies = SecondaryMap::<Value, Vec<Value>>::new();
     for &(old, copy) in redefinitions {
@@ -94,5 +95,7 @@ pub(super) fn repair(func: &mut Function, cfg: &Cfg, redefinitions: &[(Value, Va
             }
             None => func.constant(Opcode::Poison, func[old].ty),
         };
+        changed.extend((func[inst].args[index] != old).then_some(inst));
     }
+    changed
 }

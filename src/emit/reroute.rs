@@ -1,7 +1,7 @@
 //! Carries out changes to the CFG.
 
 use crate::collections::{HashMap, IndexSet};
-use crate::draft::Draft;
+use crate::draft::{Draft, Stale};
 use crate::ir::{Args, Block, Edge, EdgeData};
 use crate::place::{NewEdge, NewExit, Reroute, Root};
 
@@ -14,22 +14,21 @@ impl Draft<'_> {
             Root::Splice(edge) => return self.splice(edge),
             Root::Edge(old, new) => {
                 let from = self.func[old].from;
-                self.func.disconnect(old);
+                self.remove(old);
                 self.func[old] = EdgeData { from, ..self.func[new] };
                 self.attach(old, &new_edges[&new]);
                 from
             }
             Root::Exit(block, ref exit) => {
                 let old = self.func.terminator(block);
-                for edge in self.func.out_edges(block) {
-                    self.func.disconnect(edge);
-                }
+                self.cut_off(block);
                 self.func[block].insts.pop();
                 self.alias(old, reroute.result.map_or(exit.terminator, |result| result.1));
                 self.end(block, exit, new_edges);
                 block
             }
         };
+        self.touch(origin, Stale::all());
         for (block, exit) in reroute.blocks.iter().rev() {
             self.unplaced.push((origin, *block));
             self.end(*block, exit, new_edges);
@@ -49,9 +48,25 @@ impl Draft<'_> {
         }
     }
 
+    fn remove(&mut self, edge: Edge) {
+        self.func.disconnect(edge);
+        let to = self.func[edge].to;
+        self.stale[to] = Stale::all();
+        if self.func[to].preds.len() <= 2 {
+            self.touch(to, Stale::all());
+        }
+    }
+
+    /// Removes the edges that leave a block.
+    pub fn cut_off(&mut self, block: Block) {
+        self.func.out_edges(block).into_iter().for_each(|edge| self.remove(edge));
+        self.func[block].exits.clear();
+    }
+
     /// Enters an edge among the `preds` of its target, and takes its flow from the edges it relieves.
     fn attach(&mut self, edge: Edge, new: &NewEdge) {
         let to = self.func[edge].to;
+        self.stale[to] |= Stale::ROUND;
         let func = &mut self.func;
         func[edge].index = func[to].preds.len() as u32;
         func[to].preds.push(edge);
@@ -97,6 +112,7 @@ impl Draft<'_> {
         data.insts.extend(&next.insts[phis..]);
         (data.exits, data.weights, data.weights_node) = (next.exits, next.weights, next.weights_node);
         self.runs[from] = self.runs[from].min(self.runs[to]);
+        self.touch(from, Stale::all());
     }
 
     /// Makes one edge of those that leave a block for the same target with the same inputs.
@@ -119,6 +135,9 @@ impl Draft<'_> {
                 replaced.insert(edge, first);
             }
         }
-        func[block].exits.iter_mut().for_each(|exit| *exit = replaced.get(exit).copied().unwrap_or(*exit));
+        if !replaced.is_empty() {
+            func[block].exits.iter_mut().for_each(|exit| *exit = replaced.get(exit).copied().unwrap_or(*exit));
+            self.touch(block, Stale::all());
+        }
     }
 }

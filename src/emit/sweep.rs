@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::draft::Draft;
+use crate::draft::{Draft, Stale};
 use crate::ir::{Block, Cfg, Opcode, Type, Value, ValueData};
 
 impl Draft<'_> {
@@ -14,11 +14,9 @@ impl Draft<'_> {
         let cfg = Cfg::new(func);
         let mut layout = std::mem::take(&mut func.layout);
         for &block in layout.iter().filter(|&&block| !cfg.is_reachable(block)) {
-            for edge in func.out_edges(block) {
-                func.disconnect(edge);
-            }
-            func[block].exits.clear();
+            self.cut_off(block);
         }
+        let func = &mut self.func;
         layout.retain(|&block| cfg.is_reachable(block) || func[block].address_taken);
         // A block whose address is taken has to exist, even if nothing jumps to it.
         for &block in layout.iter().filter(|&&block| !cfg.is_reachable(block)) {
@@ -26,8 +24,9 @@ impl Draft<'_> {
             (func[block].insts, func[block].weights) = (vec![stub], Vec::new());
         }
         func.layout = layout;
-        super::repair::repair(func, &cfg, redefinitions);
-        func.drop_unneeded(&cfg, |_| {});
+        let mut changed = super::repair::repair(func, &cfg, redefinitions);
+        func.drop_unneeded(&cfg, |inst, _| changed.push(inst));
+        self.touch_all(changed, Stale::all());
         for &block in cfg.rpo() {
             self.join_equal_edges(block);
         }

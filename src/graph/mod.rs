@@ -36,7 +36,7 @@ pub(crate) struct Saturator<'a> {
     pub cfg: &'a Cfg,
     pub rules: &'a Rules,
     pub budget: &'a mut Budget,
-    /// How many rules are being applied, each within the result of the one before.
+    /// How many rules are being applied, each within the result of the one before. At `u32::MAX`, none is.
     pub depth: u32,
     /// How many more nodes the rules may make of the one that started them.
     pub fuel: usize,

@@ -5,7 +5,7 @@ use cranelift_entity::EntityRef;
 use super::{Graph, Id, Ids, Saturator};
 use crate::collections::IndexSet;
 use crate::ir::{Block, Op, Opcode, Type};
-use crate::rewrite::{Form, Kind, Match, Ref, RuleId, Stage};
+use crate::rewrite::{Form, Hints, Kind, Match, Ref, RuleId, Stage};
 
 /// Rules apply to the results of rules this many times over before the rest is left to `saturate`.
 const MAX_DEPTH: u32 = 4;
@@ -59,7 +59,9 @@ impl Saturator<'_> {
     /// Applies every equality that matches at a node.
     fn rewrite(&mut self, id: Id) {
         let (rules, node) = (self.rules, self.view(id));
-        if !rules.has_any(Stage::Equality, node.op) {
+        let is_known = self.graph.data(id).known.as_ref().is_some_and(|known| known.as_constant().is_some());
+        let hints = if is_known { Hints::KNOWN } else { Hints::empty() };
+        if !rules.has_any(Stage::Equality, node.op, hints) {
             return;
         }
         let operands = self.graph.operands(id).map(|operand| self.graph.data(operand).opcodes).collect();
@@ -69,7 +71,7 @@ impl Saturator<'_> {
             self.fuel = FUEL + FUEL_PER_OPERAND * widest.fold(node.arity, |widest, arity| widest.max(arity as usize));
         }
         self.depth += 1;
-        for rule in rules.candidates(Stage::Equality, node.op, operands) {
+        for rule in rules.candidates(Stage::Equality, node.op, hints, operands) {
             let collapses = rule.rhs.constant || matches!(rule.rhs.kind, Kind::Var(_) | Kind::Form(Form::Known, _));
             // Translating the result of a translation would unroll loops.
             if self.translating && rule.translates || self.fuel == 0 && !collapses {

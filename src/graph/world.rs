@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 
 use super::{Id, Saturator};
 use crate::ir::{Block, Edge, Flags, Function, Known, Op, Opcode, Predicate, Type};
-use crate::rewrite::{Budget, Continuation, Form, Match, Node, Ref, Term, World};
+use crate::rewrite::{Budget, Continuation, Form, Match, Node, Opcodes, Ref, Sort, Term, World};
 
 fn id(reference: Ref) -> Id {
     Id::from(reference as usize)
@@ -32,6 +32,10 @@ impl World for Saturator<'_> {
 
     fn ty(&self, value: Ref) -> Type {
         self.graph.node(id(value)).ty
+    }
+
+    fn opcodes(&self, subject: Ref, sort: Sort) -> Opcodes {
+        if sort == Sort::Edge { Opcodes::ALL } else { self.graph.data(id(subject)).opcodes }
     }
 
     fn leaf(&self, value: Ref) -> Option<Op> {

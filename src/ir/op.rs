@@ -168,7 +168,8 @@ impl Opcode {
     }
 
     /// Whether the opcode has any of these traits.
-    pub fn is(self, traits: Traits) -> bool {
+    #[inline]
+    pub const fn is(self, traits: Traits) -> bool {
         TABLE[self as usize].2.intersects(traits)
     }
 

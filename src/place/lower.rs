@@ -1,14 +1,19 @@
 //! Lowers a function into the e-graph, in dominator order, simplifying as it goes.
 
+use cranelift_entity::SecondaryMap;
+
 use super::{Marks, Place, Scene};
-use crate::graph::{Id, Ids};
+use crate::draft::Stale;
+use crate::graph::{Id, Ids, Saturator};
 use crate::ir::{Block, Effects, Modes, Op, Opcode, Promises, Traits, Type, Value};
-use crate::rewrite::{Match, Operands, Ref, Rule, RuleId, Stage, World};
+use crate::rewrite::{Hints, Match, Opcodes, Operands, Ref, Rule, RuleId, Stage, World};
 
 /// Of the values that supply a class, this many of the latest are tried as a replacement.
 const MAX_SUPPLIERS: usize = 16;
 
 impl Scene<'_, '_> {
+    /// Rules apply only to the blocks that have changed since the last round. The blocks that those
+    /// build on are lowered as they are, and the others not at all.
     pub fn lower(&mut self) {
         self.thread_states();
         self.count_uses();
@@ -16,13 +21,22 @@ impl Scene<'_, '_> {
         for index in 0..self.func().params.len() {
             self.learn(self.func().params[index].0);
         }
+        let is_needed = self.needed_blocks();
         let mut loop_phis = Vec::new();
-        for &block in self.cfg.dominator_order() {
+        for &block in self.cfg.dominator_order().iter().filter(|&&block| is_needed[block]) {
+            let is_active = self.draft.stale[block].contains(Stale::ROUND);
+            self.draft.stale[block] -= Stale::ROUND;
+            self.active.extend(is_active.then_some(block));
             self.learn_on_entry(block);
             for index in 0..self.func()[block].insts.len() {
                 let inst = self.func()[block].insts[index];
-                self.lower_instruction(inst);
-                if self.func().code(inst) == Opcode::Phi && self.cfg.is_header(block) {
+                self.place = Place::before(inst);
+                let is_changed = self.resolve_operands(inst);
+                if self.is(inst, Marks::SEALED) {
+                    continue;
+                }
+                if is_active || is_changed { self.lower_instruction(inst) } else { self.lower_as_it_is(inst) }
+                if is_active && self.func().code(inst) == Opcode::Phi && self.cfg.is_header(block) {
                     loop_phis.push(inst);
                 }
             }
@@ -39,30 +53,66 @@ impl Scene<'_, '_> {
         }
     }
 
-    fn resolve_operands(&mut self, inst: Value) {
-        let func = &mut self.draft.func;
+    /// The stale blocks, their predecessors, and all that dominate those.
+    fn needed_blocks(&self) -> SecondaryMap<Block, bool> {
+        let (func, mut is_needed) = (self.func(), SecondaryMap::new());
+        for &block in self.cfg.rpo().iter().rev().filter(|&&block| self.draft.stale[block].contains(Stale::ROUND)) {
+            for start in func[block].preds.iter().map(|&edge| func[edge].from).chain([block]) {
+                let mut above = std::iter::successors(Some(start), |&block| self.cfg.idom(block));
+                above.find(|&block| std::mem::replace(&mut is_needed[block], true));
+            }
+        }
+        is_needed
+    }
+
+    /// Replaces operands that have become copies, and says whether there were any.
+    fn resolve_operands(&mut self, inst: Value) -> bool {
+        let (func, mut is_changed) = (&mut self.draft.func, false);
         for index in 0..func[inst].args.len() {
-            func[inst].args[index] = func.arg(inst, index);
+            let arg = func.arg(inst, index);
+            is_changed |= std::mem::replace(&mut func[inst].args[index], arg) != arg;
+        }
+        if is_changed {
+            self.note_new_operand(inst);
+        }
+        is_changed
+    }
+
+    /// What tidying makes of a block depends on its terminator and on the phis that it leads to.
+    fn note_new_operand(&mut self, inst: Value) {
+        if self.func().code(inst) == Opcode::Phi || self.func().code(inst).is(Traits::TERMINATOR) {
+            self.draft.touch(self.func()[inst].block, Stale::TIDY);
         }
     }
 
-    fn lower_instruction(&mut self, inst: Value) {
-        self.place = Place::before(inst);
-        self.resolve_operands(inst);
-        if self.is(inst, Marks::SEALED) {
-            return;
+    fn lower_as_it_is(&mut self, inst: Value) {
+        self.learn(inst);
+        if self.is_node(inst) {
+            if self.func().code(inst) == Opcode::Load {
+                self.first_result(Stage::Value, inst);
+            }
+            let outer = std::mem::replace(&mut self.nesting, u32::MAX);
+            self.sites[inst].class = self.add_node(inst);
+            self.nesting = outer;
         }
+        self.keep(inst);
+    }
+
+    fn keep(&mut self, inst: Value) {
+        if let Some(class) = self.sites[inst].class.filter(|_| self.is_node(inst)) {
+            self.graph.supply(class, inst);
+        }
+        self.learn_from_running(inst);
+    }
+
+    fn lower_instruction(&mut self, inst: Value) {
         self.refine_operands(inst);
         if self.func().code(inst).is(Traits::TERMINATOR) {
             return self.learn(inst);
         }
-        if let Some((new, rule)) = self.settle(inst) {
-            self.replace(inst, new, rule);
-        } else {
-            if let Some(class) = self.sites[inst].class.filter(|_| self.is_node(inst)) {
-                self.graph.supply(class, inst);
-            }
-            self.learn_from_running(inst);
+        match self.settle(inst) {
+            Some((new, rule)) => self.replace(inst, new, rule),
+            None => self.keep(inst),
         }
     }
 
@@ -71,6 +121,11 @@ impl Scene<'_, '_> {
         self.sites[old].marks -= Marks::PRESENT;
         self.sites[new].uses += site.uses;
         self.mark(new, site.marks & Marks::TESTED);
+        // With a load gone, the write that it read may be dead.
+        if let Some(write) = self.state_of(old).filter(|&write| self.func().code(old) == Opcode::Load && self.func().code(write) == Opcode::Store) {
+            let block = self.func()[write].block;
+            self.draft.stale[block] |= Stale::ROUND;
+        }
         self.draft.alias(old, new);
         self.draft.record(rule);
     }
@@ -100,6 +155,7 @@ impl Scene<'_, '_> {
                 self.sites[new].uses += 1;
                 if !self.is(inst, Marks::NEW) {
                     self.draft.record(Some(rule));
+                    self.note_new_operand(inst);
                 }
             }
         }
@@ -179,7 +235,8 @@ impl Scene<'_, '_> {
             args.insert(0, self.state_of(inst)?);
         }
         let operands: Ids = args.into_iter().map(|arg| self.class_of(arg)).collect();
-        self.saturator().add(op, ty, operands)
+        let depth = if self.nesting == u32::MAX { u32::MAX } else { 0 };
+        Saturator { depth, ..self.saturator() }.add(op, ty, operands)
     }
 
     /// The class of a value. Leaves enter the graph only here, once something uses them.
@@ -208,6 +265,19 @@ impl Scene<'_, '_> {
         self.cfg.rank(block) + 1
     }
 
+    fn hints(&self, stage: Stage, inst: Value) -> Hints {
+        let (func, site) = (self.func(), &self.sites[inst]);
+        let mut hints = Hints::empty();
+        if matches!(stage, Stage::ValueOffer | Stage::EffectOffer) {
+            hints.set(Hints::TWINS, site.class.is_some_and(|class| self.graph.data(class).suppliers.len() > 1));
+            hints.set(Hints::ARM, self.may_open_arm(inst));
+        } else {
+            let may_fold = || func[inst].args.first().is_some_and(|&arg| matches!(func.code(arg), Opcode::Int | Opcode::Float));
+            hints.set(Hints::KNOWN, self.is_known_constant(inst) || may_fold());
+        }
+        hints
+    }
+
     /// The first rule of a stage that yields another value for `subject`, with that value.
     fn first_result(&mut self, stage: Stage, subject: Value) -> Option<(Value, RuleId)> {
         let mut result = None;
@@ -231,15 +301,13 @@ impl Scene<'_, '_> {
         if op.code == Opcode::State {
             op = Opcode::Phi.into();
         }
-        if !rules.has_any(stage, op) {
+        let hints = self.hints(stage, subject);
+        if !rules.has_any(stage, op, hints) {
             return;
         }
-        let mut operands = self.operand_opcodes(subject);
         // A rule may give a load an earlier state, which the rules after it then see.
-        if op.code == Opcode::Load {
-            operands = Operands::ANY;
-        }
-        for rule in rules.candidates(stage, op, operands) {
+        let operands = if op.code == Opcode::Load && stage == Stage::Value { Operands::from_iter([Opcodes::ALL]) } else { self.operand_opcodes(subject) };
+        for rule in rules.candidates(stage, op, hints, operands) {
             let stopped = Match::search(self, rule, subject.as_u32(), None, &mut |matched| {
                 matched.world.displaced.clear();
                 let Some(new) = matched.build(&rule.rhs).map(|new: Ref| Value::from_u32(new)) else { return false };

@@ -41,6 +41,8 @@ pub(crate) struct Scene<'s, 'a> {
     /// can share them. Until this round ends, what is known of them rests on what they carry now.
     pub weakenings: Vec<(Value, Value)>,
     pub graph: Graph,
+    /// The blocks that rules are applied to in this round, in dominator order.
+    active: Vec<Block>,
     facts: facts::Facts,
     /// The state at the end of each block.
     end_states: SecondaryMap<Block, PackedOption<Value>>,
@@ -73,7 +75,8 @@ impl<'s, 'a> Scene<'s, 'a> {
             shared_blocks: HashMap::default(),
             weakenings: Vec::new(),
             graph: Graph::default(),
-            facts: facts::Facts::default(),
+            active: Vec::new(),
+ facts: facts::Facts::default(),
             end_states: SecondaryMap::new(),
             place: Place::before(start),
             made: HashMap::default(),

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Marks, Reroute, Scene};
+use crate::draft::Stale;
 use crate::ir::{Opcode, Traits, Value};
 use crate::rewrite::{RuleId, Stage};
 
@@ -27,10 +28,16 @@ pub(crate) enum Change {
 
 impl Scene<'_, '_> {
     pub fn offer(&mut self) {
-        self.draft.func.drop_unneeded(self.cfg, |gone| self.sites[gone].marks -= Marks::PRESENT);
+        let mut changed = Vec::new();
+        self.draft.func.drop_unneeded(self.cfg, |inst, is_gone| {
+            self.sites[inst].marks.set(Marks::PRESENT, !is_gone);
+            changed.push(inst);
+        });
+        self.draft.touch_all(changed, Stale::TIDY);
         self.count_uses();
         self.unexplored.clear();
-        for &block in self.cfg.dominator_order() {
+        let blocks = std::mem::take(&mut self.active);
+        for &block in &blocks {
             if let Some(join) = self
                 .entry_state(block)
                 .filter(|&state| self.func()[state].block == block && self.func()[block].preds.len() > 1)
@@ -46,7 +53,7 @@ impl Scene<'_, '_> {
                 }
             }
         }
-        for &block in self.cfg.dominator_order() {
+        for &block in &blocks {
             self.offer_control(block);
         }
     }

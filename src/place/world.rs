@@ -42,18 +42,13 @@ impl Scene<'_, '_> {
     }
 
     pub(super) fn operand_opcodes(&self, inst: Value) -> Operands {
-        let func = self.func();
-        let is_exit = func.code(inst).is(Traits::TERMINATOR);
-        let opcode = |index| {
-            let operand = self.operand(inst.as_u32(), index);
-            let is_edge = is_exit && self.slot(inst, index).0;
-            Opcodes::of(func.code(if is_edge {
-                func.terminator(func[Edge::from_u32(operand)].to)
-            } else {
-                value(operand)
-            }))
-        };
-        (0..self.arity(inst).min(8)).map(opcode).collect()
+        let (func, data) = (self.func(), &self.func()[inst]);
+        if data.op.code.is(Traits::PURE) {
+            return data.args.iter().take(8).map(|&arg| Opcodes::of(func.code(arg))).collect();
+        }
+        let is_exit = data.op.code.is(Traits::TERMINATOR);
+        let sort = |index| if is_exit && self.slot(inst, index).0 { Sort::Edge } else { Sort::Any };
+        (0..self.arity(inst).min(8)).map(|index| self.opcodes(self.operand(inst.as_u32(), index), sort(index))).collect()
     }
 
     /// The conditions of a chain of `or`s, or else `and`s, in their plain or their `select` spelling.
@@ -99,6 +94,11 @@ impl Scene<'_, '_> {
         Some(match form {
             Form::Defined => self.is_defined(subject),
             Form::Once => self.sites[subject].uses == 1,
+            Form::Unique => {
+                let has_twin = self.sites[subject].class.is_some_and(|class| self.graph.data(class).suppliers.len() > 1);
+                let rests_on_phi = std::iter::once(&subject).chain(&func[subject].args).any(|&part| func.code(part) == Opcode::Phi);
+                self.sites[subject].uses <= 1 && !has_twin && !rests_on_phi
+            }
             Form::Current => self.is_current(subject, self.place.edge?),
             Form::Overwritten => self.is_overwritten(subject),
             Form::Doomed => {
@@ -149,6 +149,14 @@ impl World for Scene<'_, '_> {
 
     fn ty(&self, subject: Ref) -> Type {
         self.func()[value(subject)].ty
+    }
+
+    fn opcodes(&self, subject: Ref, sort: Sort) -> Opcodes {
+        let func = self.func();
+        match func.code(if sort == Sort::Edge { func.terminator(func[Edge::from_u32(subject)].to) } else { value(subject) }) {
+            Opcode::State => Opcodes::of(Opcode::Phi),
+            code => Opcodes::of(code),
+        }
     }
 
     fn leaf(&self, subject: Ref) -> Option<Op> {

@@ -52,7 +52,7 @@ impl<W: World> Match<'_, W> {
                     let mut bound_here: SmallVec<[Bound; 8]> = SmallVec::new();
                     let done = (0..turns).try_for_each(|turn| {
                         for (&slot, &list) in sequences.iter().zip(&lists) {
-                            self.slots[usize::from(slot)] = self.items(list).map_or(list, |items| items[turn]);
+                            self.set(slot, self.items(list).map_or(list, |items| items[turn]));
                         }
                         self.each(&term.args, visit)?;
                         let unbound = sequences.iter().zip(&lists).find(|(_, list)| **list == Bound::Nothing);
@@ -60,7 +60,7 @@ impl<W: World> Match<'_, W> {
                         Some(())
                     });
                     for (&slot, &list) in sequences.iter().zip(&lists) {
-                        self.slots[usize::from(slot)] = list;
+                        self.set(slot, list);
                     }
                     done?;
                     if let Some(position) = lists.iter().position(|&list| list == Bound::Nothing) {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::Opcodes;
 use super::rule::{Kind, MAX_SLOTS, Rule, RuleId, Shape, Slot, Sort, Term};
 use super::sexp::{Complaint, Sexp};
 use super::sorts::{Sorts, Unknown};
@@ -381,6 +382,7 @@ impl<'a> Compiler<'a> {
         if converts && args[0].sort == sort {
             return Err(Complaint::new(&draft.span, "type mismatch: this converts a type to itself"));
         }
-        Ok(Term { kind, args, sort, constant, span: draft.span })
+        let term = Term { kind, args, sort, constant, opcodes: Opcodes::ALL, span: draft.span };
+        Ok(Term { opcodes: Opcodes::matching(&term), ..term })
     }
 }

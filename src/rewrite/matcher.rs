@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::rule::{MAX_SLOTS, Slot};
 use super::vocabulary::has_detail;
-use super::{Form, Kind, Node, Ref, Rule, Sort, Term, World};
+use super::{Form, Kind, Node, Opcodes, Ref, Rule, Sort, Term, World};
 use crate::ir::{Block, Effects, Op, Opcode, Traits, Type, mask};
 
 /// `using` and its like try this many operands, so that wide phis stay linear.
@@ -30,16 +30,37 @@ pub enum Bound {
 /// The rest of a match. It returns true to stop the search and keep the bindings.
 pub type Continuation<'a, W> = &'a mut dyn FnMut(&mut Match<W>) -> bool;
 
+/// The nodes that a match has taken apart.
+#[derive(Default)]
+pub struct Trail {
+    nodes: SmallVec<[Ref; 8]>,
+    len: usize,
+}
+
+impl Trail {
+    fn push(&mut self, node: Ref) {
+        match self.nodes.get_mut(self.len) {
+            Some(stale) => *stale = node,
+            None => self.nodes.push(node),
+        }
+        self.len += 1;
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Ref> {
+        self.nodes[..self.len].iter()
+    }
+}
+
 /// One attempt to apply a rule.
 pub struct Match<'w, W> {
     pub world: &'w mut W,
-    /// The nodes that the pattern has taken apart.
-    pub nodes: SmallVec<[Ref; 8]>,
-    pub(super) slots: [Bound; MAX_SLOTS],
+    pub nodes: Trail,
+    slots: [Bound; MAX_SLOTS],
+    /// Which of `slots` count, one bit each.
+    filled: u64,
     pub(super) lists: SmallVec<[Bound; 16]>,
     pub(super) steps: usize,
     allowance: usize,
-    trail: SmallVec<[(Slot, Bound); 16]>,
     /// The phi and the input that `from` refers to.
     input: Option<(Block, usize)>,
 }
@@ -61,12 +82,12 @@ impl<'w, W: World> Match<'w, W> {
         }
         let mut attempt = Match {
             world,
-            nodes: SmallVec::new(),
+            nodes: Trail::default(),
             slots: [Bound::Nothing; MAX_SLOTS],
             lists: SmallVec::new(),
             steps: 0,
             allowance: MAX_STEPS,
-            trail: SmallVec::new(),
+            filled: 0,
             input: None,
         };
         let stopped = attempt.matches_at(&rule.lhs, root, node, &mut |matched| {
@@ -78,24 +99,27 @@ impl<'w, W: World> Match<'w, W> {
     }
 
     /// Runs `body`, and takes its bindings back unless it returns true.
+    #[inline]
     pub fn attempt(&mut self, body: impl FnOnce(&mut Self) -> bool) -> bool {
-        let (bindings, nodes) = (self.trail.len(), self.nodes.len());
+        let (filled, nodes) = (self.filled, self.nodes.len);
         let done = body(self);
         if !done {
-            for (slot, old) in self.trail.drain(bindings..).rev() {
-                self.slots[usize::from(slot)] = old;
-            }
-            self.nodes.truncate(nodes);
+            self.filled = filled;
+            self.nodes.len = nodes;
         }
         done
     }
 
+    #[inline]
     pub fn get(&self, slot: Slot) -> Bound {
-        self.slots[usize::from(slot)]
+        if self.filled >> slot & 1 == 1 { self.slots[usize::from(slot)] } else { Bound::Nothing }
     }
 
+    /// Whoever overwrites a binding has to put it back: backtracking only empties slots.
+    #[inline]
     pub(super) fn set(&mut self, slot: Slot, bound: Bound) {
-        self.trail.push((slot, std::mem::replace(&mut self.slots[usize::from(slot)], bound)));
+        self.slots[usize::from(slot)] = bound;
+        self.filled = self.filled & !(1 << slot) | u64::from(!matches!(bound, Bound::Nothing)) << slot;
     }
 
     pub(super) fn list(&mut self, items: impl IntoIterator<Item = Bound>) -> Bound {
@@ -112,6 +136,7 @@ impl<'w, W: World> Match<'w, W> {
     }
 
     /// Binds a slot, or checks it against what it holds.
+    #[inline]
     pub(super) fn bind(&mut self, slot: Slot, bound: Bound) -> bool {
         match self.get(slot) {
             Bound::Nothing => self.set(slot, bound),
@@ -121,7 +146,8 @@ impl<'w, W: World> Match<'w, W> {
         true
     }
 
-    pub(super) fn has_sort(&mut self, subject: Ref, sort: Sort) -> bool {
+    #[inline]
+    fn has_sort(&mut self, subject: Ref, sort: Sort) -> bool {
         match sort {
             Sort::Fixed(ty) => self.world.ty(subject) == ty,
             Sort::Value(slot, shape) => {
@@ -140,6 +166,7 @@ impl<'w, W: World> Match<'w, W> {
     fn matches_at(&mut self, pattern: &Term, subject: Ref, only: Option<Node>, then: Continuation<W>) -> bool {
         self.steps += 1;
         self.steps < self.allowance
+            && (pattern.opcodes == Opcodes::ALL || pattern.opcodes.meets(self.world.opcodes(subject, pattern.sort)))
             && self.attempt(|this| this.has_sort(subject, pattern.sort) && this.descend(pattern, subject, only, then))
     }
 
@@ -306,7 +333,13 @@ impl<'w, W: World> Match<'w, W> {
         };
         count.is_multiple_of(stride)
             && match first {
-                Some(subject) => self.matches(&pattern.args[0], subject, &mut |this| this.attempt(&mut finish)),
+                Some(subject) => self.matches(&pattern.args[0], subject, &mut |this| {
+                    let first: SmallVec<[Bound; 4]> = sequences.iter().map(|&slot| this.get(slot)).collect();
+                    this.attempt(&mut finish) || {
+                        sequences.iter().zip(first).for_each(|(&slot, bound)| this.set(slot, bound));
+                        false
+                    }
+                }),
                 None => self.attempt(finish),
             }
     }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::Opcodes;
 use super::vocabulary::Form;
 use crate::ir::{Flags, Op, Type};
 
@@ -39,6 +40,8 @@ pub struct Term {
     pub sort: Sort,
     /// Whether it is a number once the rule has matched.
     pub constant: bool,
+    /// What can match it, if it is a pattern.
+    pub opcodes: Opcodes,
     pub span: Range<usize>,
 }
 

@@ -9,7 +9,7 @@ use include_dir::{Dir, include_dir};
 use super::compile::compile;
 use super::index::Index;
 use super::sexp::{self, Complaint, Sexp};
-use super::{Operands, Rule, RuleId, Stage};
+use super::{Hints, Operands, Rule, RuleId, Stage};
 use crate::Diagnostic;
 use crate::ir::Op;
 
@@ -159,13 +159,13 @@ impl Rules {
         &self.0.declared[id.0 as usize]
     }
 
-    pub(crate) fn has_any(&self, stage: Stage, op: Op) -> bool {
-        !self.0.index.is_empty(stage, op)
+    pub(crate) fn has_any(&self, stage: Stage, op: Op, hints: Hints) -> bool {
+        self.0.index.has_any(stage, op, hints)
     }
 
     /// The rules that may match a node.
-    pub(crate) fn candidates(&self, stage: Stage, op: Op, operands: Operands) -> impl Iterator<Item = &Rule> {
-        self.0.index.candidates(stage, op, operands).map(|position| &self.0.instances[position])
+    pub(crate) fn candidates(&self, stage: Stage, op: Op, hints: Hints, operands: Operands) -> impl Iterator<Item = &Rule> {
+        self.0.index.candidates(stage, op, hints, operands).map(|position| &self.0.instances[position])
     }
 }
 

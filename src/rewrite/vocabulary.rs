@@ -108,6 +108,7 @@ forms! {
     Covers      "covers"       "i|i*>1"   [RESULT STATIC];
     Defined     "defined"      "a>1"      [RESULT PLACE STATIC];
     Current     "current"      "a>1"      [RESULT PLACE STATIC];
+    Unique      "unique"       "a>1"      [RESULT PLACE STATIC];
     Once        "once"         "a>1"      [RESULT PLACE STATIC];
     Congruent   "congruent"    "aa>1"     [RESULT PLACE STATIC];
     Alike       "alike"        "aa>1"     [RESULT PLACE STATIC];

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Budget, Continuation, Match, Term};
+use super::{Budget, Continuation, Match, Opcodes, Sort, Term};
 use crate::ir::{Block, Edge, Flags, Function, Known, Op, Predicate, Type};
 
 /// A class of the e-graph, or a value, edge or block of the function: the sort of a term says which.
@@ -27,6 +27,8 @@ pub trait World: Sized {
     fn func(&self) -> &Function;
     fn budget(&mut self) -> &mut Budget;
     fn ty(&self, value: Ref) -> Type;
+    /// The opcodes of all ways to compute something. An edge has that of its target's terminator.
+    fn opcodes(&self, subject: Ref, sort: Sort) -> Opcodes;
     /// The operation of a constant.
     fn leaf(&self, value: Ref) -> Option<Op>;
     /// The `nth` way to compute a value; as a state, if `as_state`.

@@ -15,7 +15,7 @@ pub(super) use self::patterns::{judge_form, match_form};
 use super::{Change, Marks, Offer, Place, Scene};
 use crate::collections::HashMap;
 use crate::ir::{Args, Block, Edge, Value};
-use crate::rewrite::{Match, RuleId, Stage};
+use crate::rewrite::{Hints, Match, RuleId, Stage};
 
 /// An edge that is not yet in the CFG.
 #[derive(Clone, Debug, Default)]
@@ -136,11 +136,12 @@ impl Scene<'_, '_> {
     ) -> bool {
         let (rules, func) = (self.draft.rules, self.func());
         let (anchor, exit) = (func.terminator(block), func.terminator(edge.map_or(block, |edge| func[edge].to)));
-        if !rules.has_any(stage, func[exit].op) {
+        let hints = if func[func[exit].block].preds.len() > 1 { Hints::JOIN } else { Hints::empty() };
+        if !rules.has_any(stage, func[exit].op, hints) {
             return false;
         }
         let subject = edge.map_or(anchor.as_u32(), Edge::as_u32);
-        rules.candidates(stage, func[exit].op, self.operand_opcodes(exit)).any(|rule| {
+        rules.candidates(stage, func[exit].op, hints, self.operand_opcodes(exit)).any(|rule| {
             self.place = Place { anchor, edge, host: None };
             Match::search(self, rule, subject, None, &mut |matched| {
                 let unexplored = matched.world.unexplored.len();

@@ -3,7 +3,7 @@
 use crate::ir::{Block, Edge, Opcode, Value};
 use crate::ir::{Known, Traits};
 use crate::place::Scene;
-use crate::rewrite::{Continuation, Form, Match, Ref, Term, truth};
+use crate::rewrite::{Continuation, Form, Match, Opcodes, Ref, Term, truth};
 
 /// Patterns and guards look into blocks of at most this many instructions.
 const MAX_BODY: usize = 64;
@@ -45,12 +45,12 @@ pub(in crate::place) fn match_form<'s, 'a>(
     match term.form() {
         Some(Form::Into) => {
             let exit = func.terminator(func[Edge::from_u32(subject)].to).as_u32();
-            matched.matches(second, exit, &mut |matched| matched.matches(first, subject, then))
+            matched.matches(first, subject, &mut |matched| matched.matches(second, exit, then))
         }
         Some(Form::Passing) => {
             let edge = Edge::from_u32(subject);
-            let inputs: Vec<Value> =
-                func.phis(func[edge].to).iter().take(8).map(|&phi| func.resolve(func.input(phi, edge))).collect();
+            let inputs = func.phis(func[edge].to).iter().map(|&phi| func.resolve(func.input(phi, edge)));
+            let inputs: smallvec::SmallVec<[Value; 8]> = inputs.filter(|&input| second.opcodes.meets(Opcodes::of(func.code(input)))).take(8).collect();
             inputs.into_iter().any(|input| {
                 matched.matches(second, input.as_u32(), &mut |matched| matched.matches(first, subject, then))
             })
@@ -69,7 +69,7 @@ pub(in crate::place) fn match_form<'s, 'a>(
         Some(Form::Runs) => {
             let mut reached = smallvec::SmallVec::<[Value; 8]>::new();
             for &inst in func[func[Value::from_u32(subject)].block].insts.iter().take(MAX_BODY) {
-                reached.extend((!func.code(inst).is(Traits::PURE | Traits::TERMINATOR)).then_some(inst));
+                reached.extend((first.opcodes.meets(Opcodes::of(func.code(inst))) && !func.code(inst).is(Traits::TERMINATOR)).then_some(inst));
                 if !scene.passes_through(&[inst]) {
                     break;
                 }

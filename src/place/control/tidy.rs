@@ -1,6 +1,7 @@
 //! Applies the rules about control flow whose results cost nothing, until none is left.
 
 use super::{Reroute, Root};
+use crate::draft::Stale;
 use crate::ir::{Block, Edge, Opcode, Value};
 use crate::place::{Marks, Scene};
 use crate::rewrite::Stage;
@@ -10,30 +11,23 @@ const MAX_PASSES: usize = 8;
 /// The most changes at one edge in one pass.
 const MAX_HOPS: usize = 64;
 
-/// Which parts of each block have yet to be looked at.
-type Stale = cranelift_entity::SecondaryMap<Block, u8>;
-const EXIT: u8 = 1;
-const EDGES: u8 = 2;
-
 impl Scene<'_, '_> {
     /// The CFG changes as this goes, so the scene is of no further use.
     pub fn tidy(mut self) {
         self.tidying = true;
         self.count_uses();
-        let mut stale = Stale::with_default(EXIT | EDGES);
         for _ in 0..MAX_PASSES {
             let changes = self.draft.changes;
             // Forwards, a chain of blocks grows at its end; backwards, an edge meets a tidy target.
             for &block in self.cfg.rpo() {
-                if stale[block] & EXIT != 0 {
-                    while self.tidy_once(Stage::Exit, block, None, &mut stale) {}
-                    stale[block] &= !EXIT;
+                if self.draft.stale[block].contains(Stale::EXIT) {
+                    while self.tidy_once(Stage::Exit, block, None) {}
+                    self.draft.stale[block] -= Stale::EXIT;
                 }
             }
             for &block in self.cfg.rpo().iter().rev() {
-                if stale[block] & EDGES != 0 && self.is_alive(block) {
-                    self.tidy_edges(block, &mut stale);
-                    stale[block] &= !EDGES;
+                if self.draft.stale[block].contains(Stale::EDGES) && self.is_alive(block) {
+                    self.tidy_edges(block);
                 }
             }
             if self.draft.changes == changes {
@@ -46,17 +40,18 @@ impl Scene<'_, '_> {
         block == self.func().entry() || !self.func()[block].preds.is_empty()
     }
 
-    fn tidy_edges(&mut self, block: Block, stale: &mut Stale) {
+    fn tidy_edges(&mut self, block: Block) {
         let changes = self.draft.changes;
         for edge in self.redirectable_edges(block) {
-            (0..MAX_HOPS).all(|_| self.tidy_once(Stage::Edge, block, Some(edge), stale));
+            (0..MAX_HOPS).all(|_| self.tidy_once(Stage::Edge, block, Some(edge)));
         }
+        self.draft.stale[block] -= Stale::EDGES;
         if self.draft.changes != changes {
             self.draft.join_equal_edges(block);
         }
     }
 
-    fn tidy_once(&mut self, stage: Stage, block: Block, edge: Option<Edge>, stale: &mut Stale) -> bool {
+    fn tidy_once(&mut self, stage: Stage, block: Block, edge: Option<Edge>) -> bool {
         let mut found = None;
         if self.is_alive(block) {
             self.each_reroute(stage, block, edge, &mut |scene, reroute, rule| {
@@ -77,8 +72,7 @@ impl Scene<'_, '_> {
         self.draft.commit(&reroute, &self.new_edges, &self.shared_blocks);
         self.draft.record(Some(rule));
         self.new_edges.clear();
-        self.touch(block, stale);
-        self.abandon(left, stale);
+        self.abandon(left);
         true
     }
 
@@ -108,26 +102,12 @@ impl Scene<'_, '_> {
         inputs.into_iter().for_each(|input| self.sites[input].uses += 1);
     }
 
-    /// Has a block looked at again, and those that lead to it.
-    fn touch(&self, block: Block, stale: &mut Stale) {
-        stale[block] = EXIT | EDGES;
-        self.func()[block].preds.iter().take(MAX_HOPS).for_each(|&edge| stale[self.func()[edge].from] = EXIT | EDGES);
-    }
-
     /// Removes the blocks that have lost their last edge.
-    fn abandon(&mut self, mut blocks: Vec<Block>, stale: &mut Stale) {
+    fn abandon(&mut self, mut blocks: Vec<Block>) {
         while let Some(block) = blocks.pop() {
-            let func = &mut self.draft.func;
-            match func[block].preds[..] {
-                [] => {
-                    for edge in func.out_edges(block) {
-                        func.disconnect(edge);
-                        blocks.push(func[edge].to);
-                    }
-                    func[block].exits.clear();
-                }
-                [edge] => stale[func[edge].from] = EXIT | EDGES,
-                _ => {}
+            if self.func()[block].preds.is_empty() {
+                blocks.extend(self.func().out_edges(block).iter().map(|&edge| self.func()[edge].to));
+                self.draft.cut_off(block);
             }
         }
     }

@@ -11,6 +11,11 @@ impl Scene<'_, '_> {
     /// Whether `new` always equals `old` and is poison no more often. If only flags are in the way,
     /// they go at the end of the round.
     pub(in crate::place) fn is_congruent(&mut self, old: Value, new: Value) -> bool {
+        let func = self.func();
+        let may_be_new = |&input: &Value| func.resolve(input) == new || matches!(func.code(input), Opcode::Phi | Opcode::Poison | Opcode::Copy);
+        if func.code(old) == Opcode::Phi && func.code(new) != Opcode::Phi && !func[old].args.iter().all(may_be_new) {
+            return false;
+        }
         let Some(mut pairs) = self.bisimulate(old, new) else { return false };
         let func = self.func();
         pairs.retain(|&(old, new)| func[old].op == func[new].op && !func[old].flags.contains(func[new].flags));

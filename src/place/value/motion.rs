@@ -102,6 +102,15 @@ impl Scene<'_, '_> {
         (branches && first == Some(&edge) && self.is(inst, Marks::PRESENT)).then_some(fork)
     }
 
+    /// Whether the next arm of the branch before an instruction begins with one of the same opcode.
+    pub(in crate::place) fn may_open_arm(&self, inst: Value) -> bool {
+        let func = self.func();
+        self.fork(inst).is_some_and(|fork| {
+            let other = func[fork].exits.iter().map(|&edge| func[edge].to).rfind(|&arm| !self.is_dead_end(arm));
+            other.is_some_and(|arm| func[arm].preds.len() == 1 && self.opener(inst, arm).is_some())
+        })
+    }
+
     fn is_dead_end(&self, block: Block) -> bool {
         self.func().code(self.func()[block].insts[0]) == Opcode::Unreachable
     }
