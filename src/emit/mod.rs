@@ -18,8 +18,14 @@ impl Scene<'_, '_> {
     /// of its copies; [`Draft::sweep`](crate::draft::Draft::sweep) finishes the work.
     pub fn emit(mut self, choice: &Choice) -> Redefinitions {
         let func = &mut self.draft.func;
+        // A new phi that gives way to an alternative has no claim on its block, whose edges may change.
+        let replaced = choice.offers.iter().flat_map(|&index| match &self.offers[index].change {
+            Change::Value { old, .. } => &old[..],
+            Change::Control(_) => &[],
+        });
+        let replaced: IndexSet<Value> = replaced.copied().collect();
         let (phis, others): (Vec<Value>, Vec<Value>) =
-            choice.values.iter().partition(|&&value| func.code(value) == Opcode::Phi);
+            choice.values.iter().partition(|&value| func.code(*value) == Opcode::Phi && !replaced.contains(value));
         // New phis go in first, so that their inputs follow any edges that are removed.
         for &phi in phis.iter().filter(|&&phi| !self.sites[phi].marks.contains(Marks::PRIVATE)) {
             let block = func[phi].block;
