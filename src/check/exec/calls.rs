@@ -245,8 +245,9 @@ impl<'a> Machine<'a> {
         }
         if self.before.is_some() {
             let made = || offers.iter().filter(|it| it.2);
-            let (any, exact) = (Term::any(made().map(|it| it.0)), Term::any(made().map(|it| it.0 & it.1)));
-            self.doubt(any & !exact, "a call whose arguments are more defined than before");
+            // An exact match does not help: its answer was drawn with no regard to that of the looser one.
+            let (any, loose) = (Term::any(made().map(|it| it.0)), Term::any(made().map(|it| it.0 & !it.1)));
+            self.doubt(loose, "a call whose arguments are more defined than before");
             let promised = |it: &&(Term, Term, bool, &Call)| it.3.site.signature.implies(&call.site.signature);
             self.gap(
                 any & !Term::any(made().filter(promised).map(|it| it.0)),
