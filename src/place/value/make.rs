@@ -16,7 +16,10 @@ impl Scene<'_, '_> {
     /// An instruction at the current place, or an existing value that does the same.
     pub(in crate::place) fn make(&mut self, data: ValueData) -> Option<Value> {
         let is_phi = data.op.code == Opcode::Phi;
-        if self.tidying || !is_phi && !data.args.iter().all(|&arg| self.is_available(arg, self.place)) {
+        // Only a block of its own puts an instruction on an edge, where the result of an invoke exists.
+        let has_block = self.place.host.is_some_and(|host| host != self.home(self.place.anchor));
+        let place = Place { edge: self.place.edge.filter(|_| has_block), ..self.place };
+        if self.tidying || !is_phi && !data.args.iter().all(|&arg| self.is_available(arg, place)) {
             return None;
         }
         let is_total = self.func().is_pure(data.op) && !self.may_trap(data.op, data.args.get(1).copied());
