@@ -117,6 +117,7 @@ impl Scene<'_, '_> {
             let next = func[*edge].to;
             func[next].preds.len() == 1
                 && !taken.contains(edge)
+                && !self.builder.passages.iter().any(|passage| passage.edge == *edge)
                 && self.cfg.preorder(next) <= least
                 && greatest <= self.cfg.last_descendant(next)
         };
