@@ -126,6 +126,9 @@ impl Scene<'_, '_> {
             let block = self.func()[write].block;
             self.draft.stale[block] |= Stale::ROUND;
         }
+        if let Some((_, rule)) = self.restated.filter(|restated| restated.0 == old) {
+            self.draft.record(Some(rule));
+        }
         self.draft.alias(old, new);
         self.draft.record(rule);
     }
@@ -308,6 +311,7 @@ impl Scene<'_, '_> {
         // A rule may give a load an earlier state, which the rules after it then see.
         let operands = if op.code == Opcode::Load && stage == Stage::Value { Operands::from_iter([Opcodes::ALL]) } else { self.operand_opcodes(subject) };
         for rule in rules.candidates(stage, op, hints, operands) {
+            let state = self.sites[subject].state;
             let stopped = Match::search(self, rule, subject.as_u32(), None, &mut |matched| {
                 matched.world.displaced.clear();
                 let Some(new) = matched.build(&rule.rhs).map(|new: Ref| Value::from_u32(new)) else { return false };
@@ -318,6 +322,8 @@ impl Scene<'_, '_> {
             });
             if stopped {
                 return;
+            } else if self.sites[subject].state != state {
+                self.restated = Some((subject, rule.id));
             }
         }
     }

@@ -54,6 +54,8 @@ pub(crate) struct Scene<'s, 'a> {
     unexplored: Vec<Value>,
     /// The instructions that the result being built would do the work of.
     displaced: Vec<Value>,
+    /// The last load that a rule has given an earlier state. The rule counts as used if the load then goes.
+    restated: Option<(Value, crate::rewrite::RuleId)>,
     builder: control::Builder,
     /// Whether the CFG is being changed, so that only what is plain from the instructions counts.
     tidying: bool,
@@ -82,6 +84,7 @@ impl<'s, 'a> Scene<'s, 'a> {
             made: HashMap::default(),
             unexplored: Vec::new(),
             displaced: Vec::new(),
+            restated: None,
             builder: control::Builder::default(),
             tidying: false,
             nesting: 0,
