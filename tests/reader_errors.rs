@@ -164,7 +164,7 @@ fn damaged_text_is_refused_or_printed_in_a_form_that_is_stable() {
         let text = words.concat();
         match rewritten(text.as_bytes()) {
             Ok(once) => {
-                assert_eq!(rewritten(&once).as_ref(), Ok(&once), "{text}");
+                assert!(rewritten(&once).is_ok_and(|twice| twice == once), "{text}");
                 accepted += 1;
             }
             Err(error) => {

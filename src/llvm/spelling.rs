@@ -125,7 +125,8 @@ pub(super) fn tidy(source: &[u8], span: Range<u32>, holes: &[(Range<u32>, Hole)]
 /// Spaces tokens much as LLVM does.
 fn space_between((left, spelling): (Kind, &[u8]), right: Kind) -> bool {
     match (left, right) {
-        (Kind::Sign(b'(' | b'[' | b'<' | b'!' | b'='), _) | (Kind::Sign(b'{'), Kind::Sign(b'}')) => false,
+        (Kind::Sign(b'(' | b'[' | b'<' | b'='), _) | (Kind::Sign(b'{'), Kind::Sign(b'}')) => false,
+        (Kind::Sign(b'!'), Kind::String | Kind::Sign(b'{')) => false,
         (_, Kind::Sign(b')' | b']' | b'>' | b',' | b'*' | b'=')) => false,
         (Kind::Word, Kind::String) => spelling != b"c",
         (Kind::Word, Kind::Sign(b'(')) => match spelling {
