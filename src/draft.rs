@@ -72,7 +72,8 @@ impl<'a> Draft<'a> {
             budget,
             runs,
             flow,
-            stale: SecondaryMap::with_default(Stale::all()), unplaced: Vec::new(),
+            stale: SecondaryMap::with_default(Stale::all()),
+            unplaced: Vec::new(),
             applied: vec![0; rules.list().len()],
             changes: 0,
         }
@@ -97,6 +98,10 @@ impl<'a> Draft<'a> {
         if how.contains(Stale::ROUND) && func[block].exits.len() <= MAX_NEIGHBOURS {
             func[block].exits.iter().for_each(|&edge| stale[func[edge].to] |= Stale::ROUND);
         }
+    }
+
+    pub fn is_stale(&self, cfg: &Cfg, how: Stale) -> bool {
+        cfg.rpo().iter().any(|&block| self.stale[block].intersects(how))
     }
 
     /// Notes that some instructions have changed or are gone.
@@ -157,8 +162,8 @@ impl Function {
             for index in 0..self[inst].args.len() {
                 let arg = self.arg(inst, index);
                 if std::mem::replace(&mut self[inst].args[index], arg) != arg {
- changed(inst, false);
-}
+                    changed(inst, false);
+                }
                 if !std::mem::replace(&mut is_needed[arg.index()], true) {
                     pending.push(arg);
                 }

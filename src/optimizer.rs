@@ -14,6 +14,8 @@ use crate::rewrite::Rules;
 
 /// Rounds go on this long without a gain, for one change may only open the way for another.
 const MAX_IDLE_ROUNDS: u32 = 2;
+/// Tidying is repeated this often between rounds, for what it leaves unused is swept only afterwards.
+const MAX_TIDYINGS: u32 = 3;
 
 /// What to make small.
 #[derive(Clone, Default)]
@@ -138,7 +140,7 @@ impl Optimizer {
         if is_off {
             return Ok((None, report));
         }
-        let after = self.run_rounds(&mut draft, model, &mut report)?;
+        let after = self.run_rounds(&mut draft, cfg, model, &mut report)?;
         for (rule, steps) in rules.list().iter().zip(&draft.budget.spent).filter(|spent| *spent.1 > 0) {
             log::trace!(target: "phisat::work", "{} took {steps} steps", rule.name);
         }
@@ -155,8 +157,14 @@ impl Optimizer {
     }
 
     /// Goes through the e-graph until nothing changes, and returns the cost that is left.
-    fn run_rounds(&self, draft: &mut Draft, model: &dyn CostModel, report: &mut Report) -> Result<i64, Error> {
-        let cfg = draft.sweep(&[]);
+    fn run_rounds(
+        &self,
+        draft: &mut Draft,
+        cfg: Cfg,
+        model: &dyn CostModel,
+        report: &mut Report,
+    ) -> Result<i64, Error> {
+        draft.clear_up(&cfg, &[]);
         let mut cfg = tidy(draft, cfg);
         let mut cost = Prices { model, draft }.total();
         let mut idle_rounds = 0;
@@ -169,7 +177,7 @@ impl Optimizer {
             let redefinitions = self.round(draft, &cfg, model)?;
             let is_changed = draft.changes != changes;
             if is_changed {
-                let swept = draft.sweep(&redefinitions);
+                let swept = draft.sweep(&cfg, &redefinitions);
                 cfg = tidy(draft, swept);
                 let before = std::mem::replace(&mut cost, Prices { model, draft }.total());
                 idle_rounds = if cost < before { 0 } else { idle_rounds + 1 };
@@ -177,7 +185,7 @@ impl Optimizer {
             if let Some(rule) = draft.budget.hungriest().filter(|_| draft.budget.is_spent()) {
                 break Stop::Budget { rule: draft.rules.info(rule).name.clone() };
             }
-            if !cfg.rpo().iter().any(|&block| draft.stale[block].contains(Stale::ROUND)) {
+            if !draft.is_stale(&cfg, Stale::ROUND) {
                 break Stop::Saturated;
             }
             if idle_rounds > MAX_IDLE_ROUNDS {
@@ -202,10 +210,16 @@ impl Optimizer {
 }
 
 /// Applies the rules about control flow that cost nothing.
-fn tidy(draft: &mut Draft, cfg: Cfg) -> Cfg {
-    let changes = draft.changes;
-    if cfg.rpo().iter().any(|&block| draft.stale[block].intersects(Stale::TIDY)) {
-        Scene::new(draft, &cfg).tidy();
+fn tidy(draft: &mut Draft, mut cfg: Cfg) -> Cfg {
+    for _ in 0..MAX_TIDYINGS {
+        let changes = draft.changes;
+        if draft.is_stale(&cfg, Stale::TIDY) {
+            Scene::new(draft, &cfg).tidy();
+        }
+        if draft.changes == changes {
+            break;
+        }
+        cfg = draft.sweep(&cfg, &[]);
     }
-    if draft.changes == changes { cfg } else { draft.sweep(&[]) }
+    cfg
 }

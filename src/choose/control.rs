@@ -68,6 +68,11 @@ impl Formulation<'_, '_, '_> {
             self.note_uses(node, &func[exit.terminator].args, origin);
         }
         let mut tie = vec![node];
+        if let Some((effect, _)) = reroute.pooled {
+            let moved = self.problem.add_node(self.value_class(effect), 0, []);
+            self.claim(moved, origin, Need::Reordered(offer));
+            tie.push(moved);
+        }
         for passage in &reroute.passages {
             let block = passage.block;
             self.claim(node, block, Need::Rerouted);
@@ -119,7 +124,10 @@ impl Formulation<'_, '_, '_> {
         for (&edge, detour) in edges.iter().zip(self.prices.detours(&edges)) {
             children.push(self.add_new_edge(change, edge, detour)?);
         }
-        let is_spliced = func.code(exit.terminator) == Opcode::Jump && self.is_only_way(change, edges[0]);
+        let is_emptied =
+            change.reroute.pooled.is_some() && exit.effects.is_empty() && func[change.origin].insts.len() == 2;
+        let is_spliced =
+            func.code(exit.terminator) == Opcode::Jump && (is_emptied || self.is_only_way(change, edges[0]));
         Some((if is_spliced { 0 } else { self.prices.in_place(exit.terminator) }, children))
     }
 
@@ -127,6 +135,9 @@ impl Formulation<'_, '_, '_> {
     fn is_only_way(&self, change: &Change, edge: Edge) -> bool {
         let (func, origins) = (self.func(), &self.scene.new_edges[&edge].origins);
         let preds = &func[func[edge].to].preds;
+        if preds.is_empty() {
+            return false;
+        }
         let is_replaced =
             |origin: &(Edge, f32)| func[origin.0].to == func[edge].to && change.removes(origin.0, func[origin.0].from);
         origins.iter().filter(|origin| is_replaced(origin)).map(|origin| origin.0).collect::<IndexSet<Edge>>().len()

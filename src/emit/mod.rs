@@ -86,7 +86,7 @@ impl Scene<'_, '_> {
             if (data.flags, data.attachments) != (func[value].flags, func[value].attachments) {
                 (func[value].flags, func[value].attachments) = (data.flags, data.attachments);
                 let block = func[twin].block;
- self.draft.stale[block] |= Stale::ROUND;
+                self.draft.stale[block] |= Stale::ROUND;
                 self.draft.changes += 1;
             }
         }

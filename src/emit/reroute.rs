@@ -33,18 +33,32 @@ impl Draft<'_> {
             self.unplaced.push((origin, *block));
             self.end(*block, exit, new_edges);
         }
+        if let Some((old, new)) = reroute.pooled {
+            self.alias(old, new);
+            self.end_shared(origin, self.func[new].block, new_edges, shared_blocks);
+        }
         for passage in &reroute.passages {
             self.runs[passage.block] = (self.runs[passage.block] - passage.flow).max(0.0);
             self.func[passage.block].weights_node = None;
-            let Some((block, exit)) = passage.shared.and_then(|block| Some((block, shared_blocks.get(&block)?))) else {
-                continue;
-            };
-            if self.func[block].exits.is_empty() {
-                self.unplaced.push((passage.block, block));
-                self.end(block, exit, new_edges);
+            if let Some(block) = passage.shared {
+                self.end_shared(passage.block, block, new_edges, shared_blocks);
+                self.runs[block] += passage.flow;
+                self.flow[self.func[block].exits[0]] += passage.flow;
             }
-            self.runs[block] += passage.flow;
-            self.flow[exit.edges[0]] += passage.flow;
+        }
+    }
+
+    /// Completes a shared block for the first reroute that leads there.
+    fn end_shared(
+        &mut self,
+        after: Block,
+        block: Block,
+        new_edges: &NewEdges,
+        shared_blocks: &HashMap<Block, NewExit>,
+    ) {
+        if self.func.phis(block).len() == self.func[block].insts.len() {
+            self.unplaced.push((after, block));
+            self.end(block, &shared_blocks[&block], new_edges);
         }
     }
 

@@ -6,12 +6,22 @@ use crate::draft::{Draft, Stale};
 use crate::ir::{Block, Cfg, Opcode, Type, Value, ValueData};
 
 impl Draft<'_> {
-    /// Drops unreachable blocks and unneeded instructions, and gives each use of a value that now
-    /// has copies the right one. Returns the analysis of the CFG that is left.
-    pub fn sweep(&mut self, redefinitions: &[(Value, Value)]) -> Cfg {
+    /// Analyses the CFG that has come of `old`, and clears up after the changes.
+    pub fn sweep(&mut self, old: &Cfg, redefinitions: &[(Value, Value)]) -> Cfg {
         self.place_new_blocks();
+        let cfg = Cfg::new(&self.func);
+        self.clear_up(&cfg, redefinitions);
+        // Few rules may touch the header of a loop.
+        for &block in cfg.rpo().iter().filter(|&&block| old.is_header(block) && !cfg.is_header(block)) {
+            self.touch(block, Stale::all());
+        }
+        cfg
+    }
+
+    /// Drops unreachable blocks and unneeded instructions, and gives each use of a value that now
+    /// has copies the right one.
+    pub fn clear_up(&mut self, cfg: &Cfg, redefinitions: &[(Value, Value)]) {
         let func = &mut self.func;
-        let cfg = Cfg::new(func);
         let mut layout = std::mem::take(&mut func.layout);
         for &block in layout.iter().filter(|&&block| !cfg.is_reachable(block)) {
             self.cut_off(block);
@@ -24,13 +34,12 @@ impl Draft<'_> {
             (func[block].insts, func[block].weights) = (vec![stub], Vec::new());
         }
         func.layout = layout;
-        let mut changed = super::repair::repair(func, &cfg, redefinitions);
-        func.drop_unneeded(&cfg, |inst, _| changed.push(inst));
+        let mut changed = super::repair::repair(func, cfg, redefinitions);
+        func.drop_unneeded(cfg, |inst, _| changed.push(inst));
         self.touch_all(changed, Stale::all());
         for &block in cfg.rpo() {
             self.join_equal_edges(block);
         }
-        cfg
     }
 
     pub(super) fn place_new_blocks(&mut self) {

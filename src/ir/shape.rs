@@ -74,6 +74,9 @@ bitflags! {
         const WRITES = Self::WRITES_ARGS.bits() | Self::WRITES_ANY.bits();
         /// May not pass control to the next instruction.
         const LEAVES = Self::UNWINDS.bits() | Self::DIVERGES.bits();
+        /// Any of these keeps an instruction where it is.
+        const IMMOVABLE = Self::NO_MERGE.bits() | Self::CONVERGENT.bits() | Self::RETURNS_TWICE.bits()
+            | Self::ENDS_BLOCK.bits();
         /// Any of these puts an instruction on the chain of effects: it runs even if unused.
         const ORDERED = Self::WRITES.bits() | Self::HIDDEN.bits() | Self::LEAVES.bits()
             | Self::RETURNS_TWICE.bits() | Self::ENDS_BLOCK.bits();

@@ -20,19 +20,28 @@ impl Scene<'_, '_> {
                 self.stand(join, 0);
                 join
             });
-            let mut sealed = Marks::empty();
             for index in 0..self.func()[block].insts.len() {
                 let inst = self.func()[block].insts[index];
                 self.stand(inst, index + 1);
                 let effects = self.func().effects(self.func()[inst].op);
-                sealed.set(Marks::SEALED, !sealed.is_empty() || effects.contains(Effects::ENDS_BLOCK));
+
                 self.sites[inst].state = state.into();
-                self.mark(inst, sealed);
+
                 if effects.intersects(Effects::ORDERED) {
                     state = inst;
                 }
             }
             self.end_states[block] = state.into();
+        }
+    }
+
+    /// Marks each `musttail` call with the return, and the cast if any, that must follow it.
+    pub(super) fn seal_tail_calls(&mut self) {
+        let func = &self.draft.func;
+        for &block in self.cfg.rpo().iter().filter(|&&block| func[block].exits.is_empty()) {
+            let last = &func[block].insts[func[block].insts.len().saturating_sub(3)..];
+            let sealed = last.iter().skip_while(|&&inst| !func.effects(func[inst].op).contains(Effects::ENDS_BLOCK));
+            sealed.for_each(|&inst| self.sites[inst].marks |= Marks::SEALED);
         }
     }
 

@@ -16,6 +16,7 @@ impl Scene<'_, '_> {
     /// build on are lowered as they are, and the others not at all.
     pub fn lower(&mut self) {
         self.thread_states();
+        self.seal_tail_calls();
         self.count_uses();
         self.find_captures();
         for index in 0..self.func().params.len() {
@@ -35,7 +36,11 @@ impl Scene<'_, '_> {
                 if self.is(inst, Marks::SEALED) {
                     continue;
                 }
-                if is_active || is_changed { self.lower_instruction(inst) } else { self.lower_as_it_is(inst) }
+                if is_active || is_changed {
+                    self.lower_instruction(inst)
+                } else {
+                    self.lower_as_it_is(inst)
+                }
                 if is_active && self.func().code(inst) == Opcode::Phi && self.cfg.is_header(block) {
                     loop_phis.push(inst);
                 }
@@ -122,7 +127,10 @@ impl Scene<'_, '_> {
         self.sites[new].uses += site.uses;
         self.mark(new, site.marks & Marks::TESTED);
         // With a load gone, the write that it read may be dead.
-        if let Some(write) = self.state_of(old).filter(|&write| self.func().code(old) == Opcode::Load && self.func().code(write) == Opcode::Store) {
+        if let Some(write) = self
+            .state_of(old)
+            .filter(|&write| self.func().code(old) == Opcode::Load && self.func().code(write) == Opcode::Store)
+        {
             let block = self.func()[write].block;
             self.draft.stale[block] |= Stale::ROUND;
         }
@@ -275,7 +283,8 @@ impl Scene<'_, '_> {
             hints.set(Hints::TWINS, site.class.is_some_and(|class| self.graph.data(class).suppliers.len() > 1));
             hints.set(Hints::ARM, self.may_open_arm(inst));
         } else {
-            let may_fold = || func[inst].args.first().is_some_and(|&arg| matches!(func.code(arg), Opcode::Int | Opcode::Float));
+            let may_fold =
+                || func[inst].args.first().is_some_and(|&arg| matches!(func.code(arg), Opcode::Int | Opcode::Float));
             hints.set(Hints::KNOWN, self.is_known_constant(inst) || may_fold());
         }
         hints
@@ -309,7 +318,11 @@ impl Scene<'_, '_> {
             return;
         }
         // A rule may give a load an earlier state, which the rules after it then see.
-        let operands = if op.code == Opcode::Load && stage == Stage::Value { Operands::from_iter([Opcodes::ALL]) } else { self.operand_opcodes(subject) };
+        let operands = if op.code == Opcode::Load && stage == Stage::Value {
+            Operands::from_iter([Opcodes::ALL])
+        } else {
+            self.operand_opcodes(subject)
+        };
         for rule in rules.candidates(stage, op, hints, operands) {
             let state = self.sites[subject].state;
             let stopped = Match::search(self, rule, subject.as_u32(), None, &mut |matched| {

@@ -78,7 +78,7 @@ impl<'s, 'a> Scene<'s, 'a> {
             weakenings: Vec::new(),
             graph: Graph::default(),
             active: Vec::new(),
- facts: facts::Facts::default(),
+            facts: facts::Facts::default(),
             end_states: SecondaryMap::new(),
             place: Place::before(start),
             made: HashMap::default(),

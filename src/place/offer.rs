@@ -56,6 +56,7 @@ impl Scene<'_, '_> {
         for &block in &blocks {
             self.offer_control(block);
         }
+        self.offer_pools();
     }
 
     /// Gives the instructions that offers have just made alternatives of their own.

@@ -48,7 +48,9 @@ impl Scene<'_, '_> {
         }
         let is_exit = data.op.code.is(Traits::TERMINATOR);
         let sort = |index| if is_exit && self.slot(inst, index).0 { Sort::Edge } else { Sort::Any };
-        (0..self.arity(inst).min(8)).map(|index| self.opcodes(self.operand(inst.as_u32(), index), sort(index))).collect()
+        (0..self.arity(inst).min(8))
+            .map(|index| self.opcodes(self.operand(inst.as_u32(), index), sort(index)))
+            .collect()
     }
 
     /// The conditions of a chain of `or`s, or else `and`s, in their plain or their `select` spelling.
@@ -95,8 +97,10 @@ impl Scene<'_, '_> {
             Form::Defined => self.is_defined(subject),
             Form::Once => self.sites[subject].uses == 1,
             Form::Unique => {
-                let has_twin = self.sites[subject].class.is_some_and(|class| self.graph.data(class).suppliers.len() > 1);
-                let rests_on_phi = std::iter::once(&subject).chain(&func[subject].args).any(|&part| func.code(part) == Opcode::Phi);
+                let has_twin =
+                    self.sites[subject].class.is_some_and(|class| self.graph.data(class).suppliers.len() > 1);
+                let rests_on_phi =
+                    std::iter::once(&subject).chain(&func[subject].args).any(|&part| func.code(part) == Opcode::Phi);
                 self.sites[subject].uses <= 1 && !has_twin && !rests_on_phi
             }
             Form::Current => self.is_current(subject, self.place.edge?),
@@ -153,7 +157,11 @@ impl World for Scene<'_, '_> {
 
     fn opcodes(&self, subject: Ref, sort: Sort) -> Opcodes {
         let func = self.func();
-        match func.code(if sort == Sort::Edge { func.terminator(func[Edge::from_u32(subject)].to) } else { value(subject) }) {
+        match func.code(if sort == Sort::Edge {
+            func.terminator(func[Edge::from_u32(subject)].to)
+        } else {
+            value(subject)
+        }) {
             Opcode::State => Opcodes::of(Opcode::Phi),
             code => Opcodes::of(code),
         }

@@ -80,7 +80,7 @@ impl<W: World> Match<'_, W> {
             Kind::Form(form, _) => {
                 use Form::*;
                 match form {
-                    Width | Members | Registers | SignBit | Log2 | Least | Greatest | Sum | Count => {
+                    Width | Members | Registers | SignBit | Log2 | Least | Greatest | Union | Ones | Sum | Count => {
                         let bits = self.number_type(term).bits()?;
                         let number = self.compute(form, args, bits).filter(|&number| number <= mask(bits))?;
                         Option::Some(crate::ir::Known::constant(bits, number))
@@ -113,6 +113,8 @@ impl<W: World> Match<'_, W> {
             }
             Form::Least => self.numbers(args)?.into_iter().min_by_key(|&number| signed(number, bits)),
             Form::Greatest => self.numbers(args)?.into_iter().max_by_key(|&number| signed(number, bits)),
+            Form::Union => Some(self.numbers(args)?.into_iter().fold(0, |all, number| all | number)),
+            Form::Ones => Some(self.number(&args[0])?.count_ones().into()),
             Form::Sum => Some(self.numbers(args)?.into_iter().fold(0, u128::wrapping_add) & mask(bits)),
             _ => {
                 let mut count = 0;

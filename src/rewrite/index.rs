@@ -70,7 +70,7 @@ impl Opcodes {
             _ if pattern.constant && pattern.args.is_empty() => Opcodes::of(Opcode::Int),
             Kind::Op(op, _) => Opcodes::of(op.code),
             Kind::OpVar { .. } => const { Opcodes::with_trait(Traits::PURE.union(Traits::SHAPED)) },
-                        Kind::Form(form, _) => match form {
+            Kind::Form(form, _) => match form {
                 Form::Null => Opcodes::of(Opcode::Null),
                 Form::Undef => Opcodes::of(Opcode::Undef),
                 Form::Poison => Opcodes::of(Opcode::Poison),
@@ -81,7 +81,8 @@ impl Opcodes {
                 Form::AllOf => Opcodes::of(Opcode::And).or(Opcodes::of(Opcode::Select)),
                 Form::Either => inner(0).or(inner(1)),
                 Form::As => Opcodes(inner(0).0 & inner(1).0),
-                Form::From | Form::Into | Form::Do | Form::Runs => inner(1),
+                Form::From | Form::Into | Form::Do | Form::Runs | Form::Last => inner(1),
+                Form::Branch => Opcodes::of(Opcode::Br),
                 Form::Passing | Form::Use | Form::Handed => inner(0),
                 _ => Opcodes::ALL,
             },
@@ -108,15 +109,23 @@ bitflags! {
 impl Hints {
     fn needed_by(rule: &Rule) -> Hints {
         let root = match (rule.lhs.form(), &rule.lhs.args[..]) {
-            (Some(Form::As | Form::Into), [first, _]) if matches!(first.form(), Some(Form::Passing)) => &first.args[0].kind,
+            (Some(Form::As | Form::Into), [first, _]) if matches!(first.form(), Some(Form::Passing)) => {
+                &first.args[0].kind
+            }
             (Some(Form::As | Form::Into), [first, _]) => &first.kind,
             _ => &rule.lhs.kind,
         };
-        let is_of_root = |term: &Term, form| term.form() == Some(form) && matches!(root, Kind::Var(_)) && term.args[0].kind == *root;
+        let is_of_root =
+            |term: &Term, form| term.form() == Some(form) && matches!(root, Kind::Var(_)) && term.args[0].kind == *root;
         let hoists_to = |form| rule.rhs.form() == Some(Form::Hoist) && is_of_root(&rule.rhs.args[0], form);
         let mut hints = Hints::empty();
         hints.set(Hints::KNOWN, is_of_root(&rule.rhs, Form::Known));
-        hints.set(Hints::JOIN, rule.guards.iter().any(|guard| guard.form() == Some(Form::Unless) && is_of_root(&guard.args[0], Form::Sole)));
+        hints.set(
+            Hints::JOIN,
+            rule.guards
+                .iter()
+                .any(|guard| guard.form() == Some(Form::Unless) && is_of_root(&guard.args[0], Form::Sole)),
+        );
         hints.set(Hints::TWINS, hoists_to(Form::Meeting));
         hints.set(Hints::ARM, hoists_to(Form::Fork));
         hints
@@ -141,14 +150,14 @@ fn key(stage: Stage, op: Op) -> usize {
 
 fn stages(rule: &Rule) -> &'static [Stage] {
     let makes_value = |term: &Term| match term.kind {
-        _ if term.constant || term.sort == Sort::Exit && term.form() != Some(Form::Do) => false,
+        _ if term.constant || term.sort == Sort::Exit && !matches!(term.form(), Some(Form::Do | Form::Pool)) => false,
         // A load of the same address from an earlier state is the same instruction.
         Kind::Op(op, _) if op.code == Opcode::Load => term.args[0].form() != Some(Form::LastWrite),
         Kind::Op(..) | Kind::OpVar { .. } => true,
         Kind::Form(Form::Do, _) => !matches!(term.args[0].kind, Kind::Var(_)),
         Kind::Form(form, _) => {
             use Form::*;
-            matches!(form, Offset | Effect | Resize | On | Table | Hoist | Shared | Merge | MergeCases | With)
+            matches!(form, Offset | Effect | Resize | On | Table | Hoist | Shared | Pool | Merge | MergeCases | With)
         }
         _ => false,
     };
@@ -160,9 +169,12 @@ fn stages(rule: &Rule) -> &'static [Stage] {
     let is_free = !any_outside_constants(&rule.rhs, &makes_value) && !rule.mentions(Form::Exists);
     // Tidying sees all that a rule could need, unless that copies code or asks about values.
     let is_trivial = |guard: &Term| matches!(guard.form(), Some(Form::Empty | Form::Sole));
-    let may_cost = [Form::Via, Form::Inline].iter().any(|&form| rule.mentions(form)) && !rule.guards.iter().any(is_trivial);
-    let is_plain = !may_cost && ![Form::On, Form::At, Form::Covers, Form::Except].iter().any(|&form| rule.mentions(form));
-    let copies_branch = rule.rhs.form() == Some(Form::Via) && !matches!(rule.rhs.args[1].kind, Kind::Op(op, _) if op.code == Opcode::Jump);
+    let may_cost =
+        [Form::Via, Form::Inline].iter().any(|&form| rule.mentions(form)) && !rule.guards.iter().any(is_trivial);
+    let is_plain =
+        !may_cost && ![Form::On, Form::At, Form::Covers, Form::Except].iter().any(|&form| rule.mentions(form));
+    let copies_branch = rule.rhs.form() == Some(Form::Via)
+        && !matches!(rule.rhs.args[1].kind, Kind::Op(op, _) if op.code == Opcode::Jump);
     match (rule.lhs.sort, is_free && !copies_branch) {
         _ if rule.unites => &[Stage::Equality],
         _ if rule.lhs.form() == Some(Form::Use) => &[Stage::Use],
@@ -183,8 +195,10 @@ fn stages(rule: &Rule) -> &'static [Stage] {
 /// The alternatives for what stands at the root of a pattern; for an edge, at the end of its target.
 fn roots<'t>(pattern: &'t Term, found: &mut Vec<&'t Term>) {
     match pattern.form() {
-        Some(Form::As) if pattern.args[1].opcodes == Opcodes::ALL && pattern.args[0].opcodes != Opcodes::ALL => roots(&pattern.args[0], found),
-        Some(Form::As | Form::Into | Form::Do) => roots(&pattern.args[1], found),
+        Some(Form::As) if pattern.args[1].opcodes == Opcodes::ALL && pattern.args[0].opcodes != Opcodes::ALL => {
+            roots(&pattern.args[0], found)
+        }
+        Some(Form::As | Form::Into | Form::Do | Form::Last) => roots(&pattern.args[1], found),
         Some(Form::Use | Form::Handed) => roots(&pattern.args[0], found),
         Some(Form::Either) => pattern.args.iter().for_each(|choice| roots(choice, found)),
         _ => found.push(pattern),
@@ -202,12 +216,15 @@ fn needs(pattern: &Term) -> [Opcodes; 4] {
                 *need = operand.opcodes;
             }
             // A phi has at least one input, and an operand that is missing meets every need.
-            if let [Term { kind: Kind::Repeat(_), args, .. }] = operands && let [input] = &args[..] {
+            if let [Term { kind: Kind::Repeat(_), args, .. }] = operands
+                && let [input] = &args[..]
+            {
                 needs[..3].fill(input.opcodes);
             }
         }
         Kind::OpVar { .. } => {
-            needs[3] = pattern.args.iter().map(|arg| arg.opcodes).min_by_key(|set| set.0.count_ones()).unwrap_or(Opcodes::ALL);
+            needs[3] =
+                pattern.args.iter().map(|arg| arg.opcodes).min_by_key(|set| set.0.count_ones()).unwrap_or(Opcodes::ALL);
         }
         _ => {}
     }
@@ -232,7 +249,9 @@ impl Index {
                     }
                     continue;
                 }
-                for &op in every_op.iter().filter(|op| root.opcodes.meets(Opcodes::of(op.code)) && rule.lhs.opcodes.meets(Opcodes::of(op.code))) {
+                for &op in every_op.iter().filter(|op| {
+                    root.opcodes.meets(Opcodes::of(op.code)) && rule.lhs.opcodes.meets(Opcodes::of(op.code))
+                }) {
                     lists[key(stage, op)].push(entry(needs));
                 }
             }
@@ -246,10 +265,17 @@ impl Index {
     }
 
     /// The positions of the rules that may match, in order.
-    pub fn candidates(&self, stage: Stage, op: Op, hints: Hints, Operands(has): Operands) -> impl Iterator<Item = usize> {
+    pub fn candidates(
+        &self,
+        stage: Stage,
+        op: Op,
+        hints: Hints,
+        Operands(has): Operands,
+    ) -> impl Iterator<Item = usize> {
         let mut last = u32::MAX;
         let fits = move |entry: &&Entry| {
-            entry.needs.iter().zip(&has).all(|(need, has)| need.meets(*has)) && hints.contains(entry.hints)
+            entry.needs.iter().zip(&has).all(|(need, has)| need.meets(*has))
+                && hints.contains(entry.hints)
                 && std::mem::replace(&mut last, entry.rule) != entry.rule
         };
         self.0[key(stage, op)].iter().filter(fits).map(|entry| entry.rule as usize)
@@ -259,7 +285,6 @@ impl Index {
 /// The opcodes of a node's first three operands, and of all of them together.
 #[derive(Clone, Copy)]
 pub struct Operands([Opcodes; 4]);
-
 
 impl FromIterator<Opcodes> for Operands {
     fn from_iter<I: IntoIterator<Item = Opcodes>>(operands: I) -> Operands {

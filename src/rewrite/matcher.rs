@@ -163,6 +163,17 @@ impl<'w, W: World> Match<'w, W> {
         self.matches_at(pattern, subject, None, then)
     }
 
+    /// Matches each pattern against its subject, in order.
+    pub fn matches_all(&mut self, pairs: &[(&Term, Ref)], then: Continuation<W>) -> bool {
+        match *pairs {
+            [] => then(self),
+            [(pattern, subject)] => self.matches(pattern, subject, then),
+            [(pattern, subject), ref rest @ ..] => {
+                self.matches(pattern, subject, &mut |this| this.matches_all(rest, then))
+            }
+        }
+    }
+
     fn matches_at(&mut self, pattern: &Term, subject: Ref, only: Option<Node>, then: Continuation<W>) -> bool {
         self.steps += 1;
         self.steps < self.allowance

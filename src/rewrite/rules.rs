@@ -164,7 +164,13 @@ impl Rules {
     }
 
     /// The rules that may match a node.
-    pub(crate) fn candidates(&self, stage: Stage, op: Op, hints: Hints, operands: Operands) -> impl Iterator<Item = &Rule> {
+    pub(crate) fn candidates(
+        &self,
+        stage: Stage,
+        op: Op,
+        hints: Hints,
+        operands: Operands,
+    ) -> impl Iterator<Item = &Rule> {
         self.0.index.candidates(stage, op, hints, operands).map(|position| &self.0.instances[position])
     }
 }

@@ -48,6 +48,8 @@ forms! {
     AllOf       "all-of"       "|1*>1"    [PATTERN PLACE];
     Into        "into"         "EX>E"     [PATTERN PLACE];
     Runs        "runs"         "xX>X"     [PATTERN PLACE];
+    Last        "last"         "xX>X"     [PATTERN PLACE];
+    Branch      "branch"       "11EE>X"   [PATTERN PLACE];
     Passing     "passing"      "Ea>E"     [PATTERN PLACE];
     // Values.
     Null        "null"         ">p"       [PATTERN RESULT];
@@ -71,6 +73,7 @@ forms! {
     Via         "via"          "EX>E"     [RESULT PLACE];
     Shared      "shared"       "EE>E"     [RESULT PLACE];
     Block       "block"        "X>E"      [RESULT PLACE];
+    Pool        "pool"         "xX>X"     [RESULT PLACE];
     Merge       "merge"        "1EE>E"    [RESULT PLACE];
     MergeCases  "merge-cases"  "i|iE*>E"  [RESULT PLACE];
     With        "with"         "Eaa>E"    [RESULT PLACE];
@@ -85,6 +88,8 @@ forms! {
     Log2        "log2"         "i>i"      [RESULT STATIC];
     Least       "least"        "|i*>i"    [RESULT STATIC];
     Greatest    "greatest"     "|i*>i"    [RESULT STATIC];
+    Union       "union"        "|i*>i"    [RESULT STATIC];
+    Ones        "ones"         "i>j"      [RESULT STATIC];
     Sum         "sum"          "|i*>i"    [RESULT STATIC];
     Nth         "nth"          "j|x*>x"   [RESULT STATIC];
     Count       "count"        "|x*>i"    [RESULT STATIC];

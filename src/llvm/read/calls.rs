@@ -299,7 +299,10 @@ impl<'a> Body<'_, 'a> {
                 shape.effects |= ALL_MEMORY | Effects::NO_MERGE;
             }
         }
-        if site.marker == "musttail " || intrinsic.is_some_and(|name| name.starts_with(b"experimental.deoptimize")) {
+        if intrinsic.is_some_and(|name| name.starts_with(b"experimental.deoptimize")) {
+            // Two blocks that deoptimize in the same way may be one.
+            shape.effects = (shape.effects | Effects::ENDS_BLOCK) - Effects::NO_MERGE;
+        } else if site.marker == "musttail " {
             shape.effects |= Effects::ENDS_BLOCK | PINNED;
         }
         if *site.result.0.kind() == TypeKind::Token {

@@ -62,14 +62,9 @@ impl Body<'_, '_> {
         Op { code, detail: index }
     }
 
-    /// The whole instruction as text. The operands of one that touches memory are fixed.
+    /// The whole instruction as text.
     pub(super) fn opaque(&mut self, code: Opcode, effects: Effects) -> Op {
-        self.opaque_with(code, &[], |shape| {
-            shape.effects = effects;
-            if effects.intersects(Effects::WRITES) {
-                shape.operands.iter_mut().for_each(|operand| operand.promises = Promises::FIXED);
-            }
-        })
+        self.opaque_with(code, &[], |shape| shape.effects = effects)
     }
 
     fn opaque_with(&mut self, code: Opcode, context: &[u8], describe: impl FnOnce(&mut Shape)) -> Op {

@@ -6,12 +6,18 @@ use super::{NewEdge, NewExit, Reroute, Root};
 use crate::collections::{HashMap, HashSet, IndexSet};
 use crate::ir::{Args, Block, Edge, EdgeData, Op, Opcode, Traits, Type, Value, ValueData};
 use crate::place::{Marks, Place, Scene};
-use crate::rewrite::{Form, Kind, Match, Sort, Term};
+use crate::rewrite::{Form, Kind, Match, Rule, Sort, Term};
 
 type Edges = SmallVec<[Edge; 4]>;
 
 /// Builds the result of a rule about an edge, or else about the terminator of `block`.
-pub(super) fn reroute(matched: &mut Match<Scene>, rhs: &Term, block: Block, edge: Option<Edge>) -> Option<Reroute> {
+pub(super) fn reroute(matched: &mut Match<Scene>, rule: &Rule, block: Block, edge: Option<Edge>) -> Option<Reroute> {
+    let rhs = &rule.rhs;
+    if rhs.form() == Some(Form::Pool) {
+        let parts = matched.build_all(&rhs.args)?;
+        matched.world.enlist(rule.id, Value::from_u32(parts[0]), Value::from_u32(parts[1]));
+        return None;
+    }
     let outer = matched.world.place;
     matched.world.place.host = Some(block);
     let root = match edge {
@@ -30,7 +36,7 @@ pub(super) fn reroute(matched: &mut Match<Scene>, rhs: &Term, block: Block, edge
     builder.effects.clear();
     builder.state = None;
     let (blocks, passages) = (std::mem::take(&mut builder.blocks), std::mem::take(&mut builder.passages));
-    Some(Reroute { result: builder.result.take(), root: root?, blocks, passages })
+    Some(Reroute { result: builder.result.take(), root: root?, blocks, passages, pooled: None })
 }
 
 /// `(inline ?e ?exit)` over a block's only way in, with its own exit, moves it instead of copying it.
@@ -334,7 +340,7 @@ impl Scene<'_, '_> {
         self.finish_exit(terminator, self.func()[block].exits.iter().map(|edge| edges[edge]).collect())
     }
 
-    fn new_exit(&mut self, op: Op, mut args: Args, mut edges: Edges) -> Option<NewExit> {
+    pub(super) fn new_exit(&mut self, op: Op, mut args: Args, mut edges: Edges) -> Option<NewExit> {
         if op.code == Opcode::Switch {
             // The first case for a key counts.
             let mut keys = HashSet::default();

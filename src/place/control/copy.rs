@@ -86,7 +86,7 @@ impl Scene<'_, '_> {
             return None;
         }
         let body: Vec<Value> = self.short_body(block)?.filter(|inst| !self.builder.consumed.contains(inst)).collect();
-        let fits = |&inst: &Value| if is_speculative { self.is_speculatable(inst) } else { self.may_copy(inst) };
+        let fits = |&inst: &Value| if is_speculative { self.may_run_early(inst) } else { self.may_copy(inst) };
         if !body.iter().all(fits) || self.is(func.terminator(block), Marks::SEALED) {
             return None;
         }

@@ -6,6 +6,7 @@
 mod build;
 mod copy;
 mod patterns;
+mod pool;
 mod tidy;
 mod twin;
 
@@ -13,7 +14,7 @@ use smallvec::SmallVec;
 
 pub(super) use self::patterns::{judge_form, match_form};
 use super::{Change, Marks, Offer, Place, Scene};
-use crate::collections::HashMap;
+use crate::collections::{HashMap, IndexMap};
 use crate::ir::{Args, Block, Edge, Value};
 use crate::rewrite::{Hints, Match, RuleId, Stage};
 
@@ -69,6 +70,8 @@ pub(crate) struct Reroute {
     pub passages: Vec<Passage>,
     /// The invoke that ended the root block, and the instruction that takes over its result.
     pub result: Option<(Value, Value)>,
+    /// The last effect of the root block, and the one in a shared block that does its work.
+    pub pooled: Option<(Value, Value)>,
 }
 
 /// A block whose copy is being built.
@@ -97,16 +100,22 @@ pub(super) struct Builder {
     consumed: Vec<Value>,
     /// The one copy of a block that leaves by an edge, if there can be one.
     shared: HashMap<Edge, Option<(Block, Redefinitions)>>,
+    /// The blocks that may be pooled, by how they end.
+    pools: IndexMap<pool::Ending, Vec<pool::Member>>,
     /// A block for each hash of contents.
     twins: HashMap<u64, Block>,
+}
+
+impl Builder {
+    /// Whether the pattern has left every effect where it is.
+    pub fn is_in_order(&self) -> bool {
+        self.consumed.is_empty()
+    }
 }
 
 impl Scene<'_, '_> {
     /// Offers other ways for a block to end, and other ways for its edges to go.
     pub(super) fn offer_control(&mut self, block: Block) {
-        if self.is(self.func().terminator(block), Marks::SEALED) {
-            return;
-        }
         let mut offer = |scene: &mut Scene, reroute, rule| {
             scene.offers.push(Offer { rule: Some(rule), change: Change::Control(Box::new(reroute)) });
             false
@@ -137,7 +146,7 @@ impl Scene<'_, '_> {
         let (rules, func) = (self.draft.rules, self.func());
         let (anchor, exit) = (func.terminator(block), func.terminator(edge.map_or(block, |edge| func[edge].to)));
         let hints = if func[func[exit].block].preds.len() > 1 { Hints::JOIN } else { Hints::empty() };
-        if !rules.has_any(stage, func[exit].op, hints) {
+        if !rules.has_any(stage, func[exit].op, hints) || self.is(anchor, Marks::SEALED) {
             return false;
         }
         let subject = edge.map_or(anchor.as_u32(), Edge::as_u32);
@@ -145,7 +154,7 @@ impl Scene<'_, '_> {
             self.place = Place { anchor, edge, host: None };
             Match::search(self, rule, subject, None, &mut |matched| {
                 let unexplored = matched.world.unexplored.len();
-                let reroute = build::reroute(matched, &rule.rhs, block, edge);
+                let reroute = build::reroute(matched, rule, block, edge);
                 if reroute.is_none() {
                     matched.world.unexplored.truncate(unexplored);
                 }

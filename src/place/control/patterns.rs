@@ -40,20 +40,34 @@ pub(in crate::place) fn match_form<'s, 'a>(
     subject: Ref,
     then: Continuation<Scene<'s, 'a>>,
 ) -> bool {
+    if let (Some(Form::Branch), [condition, truth, taken, other]) = (term.form(), &term.args[..]) {
+        let exit = Value::from_u32(subject);
+        let (value, edges) =
+            (matched.world.func().arg(exit, 0), matched.world.func()[matched.world.func()[exit].block].exits.clone());
+        return (0..2).any(|slot| {
+            let outcome = matched.world.draft.func.int(crate::ir::Type::bool(), 1 - slot as u128);
+            let parts = [
+                (taken, edges[slot].as_u32()),
+                (other, edges[1 - slot].as_u32()),
+                (truth, outcome.as_u32()),
+                (condition, value.as_u32()),
+            ];
+            matched.matches_all(&parts, then)
+        });
+    }
     let (scene, [first, second]) = (&*matched.world, &term.args[..]) else { return false };
     let func = scene.func();
     match term.form() {
         Some(Form::Into) => {
             let exit = func.terminator(func[Edge::from_u32(subject)].to).as_u32();
-            matched.matches(first, subject, &mut |matched| matched.matches(second, exit, then))
+            matched.matches_all(&[(first, subject), (second, exit)], then)
         }
         Some(Form::Passing) => {
             let edge = Edge::from_u32(subject);
             let inputs = func.phis(func[edge].to).iter().map(|&phi| func.resolve(func.input(phi, edge)));
-            let inputs: smallvec::SmallVec<[Value; 8]> = inputs.filter(|&input| second.opcodes.meets(Opcodes::of(func.code(input)))).take(8).collect();
-            inputs.into_iter().any(|input| {
-                matched.matches(second, input.as_u32(), &mut |matched| matched.matches(first, subject, then))
-            })
+            let inputs: smallvec::SmallVec<[Value; 8]> =
+                inputs.filter(|&input| second.opcodes.meets(Opcodes::of(func.code(input)))).take(8).collect();
+            inputs.into_iter().any(|input| matched.matches_all(&[(second, input.as_u32()), (first, subject)], then))
         }
         Some(Form::Do) => {
             let Some(body) = scene.short_body(func[Value::from_u32(subject)].block) else { return false };
@@ -61,22 +75,26 @@ pub(in crate::place) fn match_form<'s, 'a>(
             let (Some(effect), None) = (effects.next(), effects.next()) else { return false };
             drop(effects);
             matched.world.builder.consumed.push(effect);
-            let stopped =
-                matched.matches(first, effect.as_u32(), &mut |matched| matched.matches(second, subject, then));
+            let stopped = matched.matches_all(&[(first, effect.as_u32()), (second, subject)], then);
             matched.world.builder.consumed.pop();
             stopped
+        }
+        Some(Form::Last) => {
+            let effect = scene.last_effect(func[Value::from_u32(subject)].block);
+            effect.is_some_and(|effect| matched.matches_all(&[(first, effect.as_u32()), (second, subject)], then))
         }
         Some(Form::Runs) => {
             let mut reached = smallvec::SmallVec::<[Value; 8]>::new();
             for &inst in func[func[Value::from_u32(subject)].block].insts.iter().take(MAX_BODY) {
-                reached.extend((first.opcodes.meets(Opcodes::of(func.code(inst))) && !func.code(inst).is(Traits::TERMINATOR)).then_some(inst));
+                reached.extend(
+                    (first.opcodes.meets(Opcodes::of(func.code(inst))) && !func.code(inst).is(Traits::TERMINATOR))
+                        .then_some(inst),
+                );
                 if !scene.passes_through(&[inst]) {
                     break;
                 }
             }
-            reached.into_iter().any(|inst| {
-                matched.matches(first, inst.as_u32(), &mut |matched| matched.matches(second, subject, then))
-            })
+            reached.into_iter().any(|inst| matched.matches_all(&[(first, inst.as_u32()), (second, subject)], then))
         }
         _ => false,
     }
@@ -97,7 +115,7 @@ pub(in crate::place) fn judge_form(matched: &mut Match<Scene>, term: &Term) -> O
         }
         Form::Sole => func[block].preds.len() == 1,
         Form::Empty => scene.short_body(block).is_some_and(|mut body| body.next().is_none()),
-        Form::Pure => scene.short_body(block).is_some_and(|mut body| body.all(|inst| scene.is_speculatable(inst))),
+        Form::Pure => scene.short_body(block).is_some_and(|mut body| body.all(|inst| scene.may_run_early(inst))),
         Form::Returns => returns(),
         Form::DeadEnd => func.code(func.terminator(block)) == Opcode::Unreachable && returns(),
         Form::Enters => Block::from_u32(edges[1]) == block,

@@ -15,6 +15,7 @@ impl Scene<'_, '_> {
     /// The CFG changes as this goes, so the scene is of no further use.
     pub fn tidy(mut self) {
         self.tidying = true;
+        self.seal_tail_calls();
         self.count_uses();
         for _ in 0..MAX_PASSES {
             let changes = self.draft.changes;

@@ -12,7 +12,9 @@ impl Scene<'_, '_> {
     /// they go at the end of the round.
     pub(in crate::place) fn is_congruent(&mut self, old: Value, new: Value) -> bool {
         let func = self.func();
-        let may_be_new = |&input: &Value| func.resolve(input) == new || matches!(func.code(input), Opcode::Phi | Opcode::Poison | Opcode::Copy);
+        let may_be_new = |&input: &Value| {
+            func.resolve(input) == new || matches!(func.code(input), Opcode::Phi | Opcode::Poison | Opcode::Copy)
+        };
         if func.code(old) == Opcode::Phi && func.code(new) != Opcode::Phi && !func[old].args.iter().all(may_be_new) {
             return false;
         }

@@ -70,7 +70,10 @@ impl Scene<'_, '_> {
     }
 
     pub(in crate::place) fn is_known_constant(&self, value: Value) -> bool {
-        self.sites[value].known.checked_sub(1).is_some_and(|index| self.facts.known[index as usize].as_constant().is_some())
+        self.sites[value]
+            .known
+            .checked_sub(1)
+            .is_some_and(|index| self.facts.known[index as usize].as_constant().is_some())
     }
 
     /// Guesses a range for a loop's phi and keeps it if every edge preserves it.

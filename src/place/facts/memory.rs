@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::alias::Access;
-use crate::ir::{Block, Edge, Effects, Meaning, Opcode, Role, Value};
+use crate::ir::{Block, Edge, Effects, Meaning, Modes, Opcode, Role, Value};
 use crate::place::{Marks, Scene};
 
 /// A walk along the chain of effects, or along a block, takes at most this many steps.
@@ -70,6 +70,36 @@ impl Scene<'_, '_> {
         let is_harmless =
             |inst| !self.is_effect(inst) || func.code(inst) == Opcode::Store && !self.may_touch(inst, &access, true);
         self.after(load).is_some_and(|rest| rest.len() <= MAX_STEPS && rest.iter().all(|&inst| is_harmless(inst)))
+    }
+
+    /// Whether a load reads aligned bytes of an object that is there whatever the branches say.
+    pub(in crate::place) fn is_harmless_load(&self, load: Value) -> bool {
+        let (func, access) = (self.func(), self.access(load));
+        let base = &func[access.base];
+        let (size, align_log2) = match (base.op.code, func.shape(base.op).map(|shape| shape.role)) {
+            (_, Some(Role::Alloca { element })) if base.args.is_empty() && base.block == func.entry() => {
+                (func.target.size_of(element), base.align_log2)
+            }
+            (Opcode::Global, _) => {
+                let global = &func.pools.globals[base.op.detail as usize];
+                (global.size.filter(|_| global.non_null), global.align_log2)
+            }
+            // Once something may have written to it, it may have been freed.
+            (Opcode::Param, _) if !self.tidying && self.state_of(load) == self.entry_state(func.entry()) => {
+                let attributes = func.params[base.op.detail as usize].1;
+                (Some(attributes.dereferenceable), attributes.align_log2)
+            }
+            _ => return false,
+        };
+        // An `inbounds` on the way could make the address poison, unless it never steps outside.
+        let address = &func[func.arg(load, 0)];
+        let is_direct = func.arg(load, 0) == access.base
+            || func.resolve(address.args[0]) == access.base
+                && address.args[1..].iter().all(|&index| func.as_int(index).is_some_and(|number| number >> 31 == 0));
+        is_direct
+            && Access { offset: 0, size, ..access }.covers(&access)
+            && func[load].align_log2 <= align_log2.min(access.offset.trailing_zeros() as u8)
+            && !func.modes.contains(Modes::SANITIZED)
     }
 
     fn index_in_block(&self, inst: Value) -> Option<usize> {

@@ -89,9 +89,7 @@ impl Scene<'_, '_> {
             let first = &func[*models.first()?];
             let is_original =
                 |index: usize| models.iter().all(|&model| func[model].args.get(index) == data.args.get(index));
-            if func
-                .effects(op)
-                .intersects(Effects::NO_MERGE | Effects::CONVERGENT | Effects::RETURNS_TWICE | Effects::ENDS_BLOCK)
+            if func.effects(op).intersects(Effects::IMMOVABLE)
                 || func.modes.contains(Modes::SANITIZED) && matches!(op.code, Opcode::Load | Opcode::Store)
                 || !func.fixed_operands_all(op, data.args.len(), |_| None, is_original)
                 || data.args.len() != first.args.len()

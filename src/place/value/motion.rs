@@ -7,8 +7,6 @@ use crate::place::{Marks, Place, Scene};
 const MAX_DEPTH: u32 = 3;
 /// A twin is looked for among the first this many instructions of a block.
 const MAX_LEAD: usize = 16;
-const IMMOVABLE: Effects =
-    Effects::NO_MERGE.union(Effects::CONVERGENT).union(Effects::RETURNS_TWICE).union(Effects::ENDS_BLOCK);
 
 impl Scene<'_, '_> {
     /// Whether an operation may be undefined behaviour. `divisor` is its second operand.
@@ -29,6 +27,13 @@ impl Scene<'_, '_> {
         (func.is_pure(data.op) && !is_strict || matches!(data.op.code, Opcode::Freeze | Opcode::Copy))
             && !self.may_trap(data.op, data.args.get(1).map(|&divisor| func.resolve(divisor)))
             && !data.args.iter().any(|&arg| self.is_trapping_constant(arg))
+    }
+
+    /// Whether an instruction may run ahead of the branch before its block: it may be a load of
+    /// bytes that are surely there, unless a store before it has been put off.
+    pub(in crate::place) fn may_run_early(&self, inst: Value) -> bool {
+        self.is_speculatable(inst)
+            || self.func().code(inst) == Opcode::Load && self.builder.is_in_order() && self.is_harmless_load(inst)
     }
 
     pub(in crate::place) fn is_trapping_constant(&self, value: Value) -> bool {
@@ -88,7 +93,7 @@ impl Scene<'_, '_> {
         let is_mirror = first.op.mirrored() == Some(second.op) && first.args.iter().eq(second.args.iter().rev());
         first.ty == second.ty
             && (first.op == second.op && first.args == second.args || is_mirror)
-            && !func.effects(first.op).intersects(IMMOVABLE)
+            && !func.effects(first.op).intersects(Effects::IMMOVABLE)
             && !matches!(first.op.code, Opcode::Phi | Opcode::Freeze)
     }
 
@@ -174,6 +179,12 @@ impl Scene<'_, '_> {
         Some(hoisted)
     }
 
+    /// The last effect in a block, if all that follows it could come before it.
+    pub(in crate::place) fn last_effect(&self, block: Block) -> Option<Value> {
+        let mut backwards = self.func()[block].insts.iter().rev().skip(1).take(MAX_LEAD);
+        backwards.find(|&&inst| !self.is_speculatable(inst)).copied().filter(|&inst| self.is_effect(inst))
+    }
+
     /// One effect at the start of a join, the current place, for one that ends each way into it.
     pub(in crate::place) fn sink(&mut self, data: ValueData) -> Option<Value> {
         let (func, join) = (self.func(), self.place.anchor);
@@ -182,12 +193,8 @@ impl Scene<'_, '_> {
             return None;
         }
         let last_effect = |&edge: &Edge| {
-            let effect = self
-                .end_state(func[edge].from)
-                .filter(|&effect| func[effect].block == func[edge].from && func[effect].op == data.op)?;
-            let (&exit, rest) = self.after(effect)?.split_last()?;
-            let is_free = func.code(exit) == Opcode::Jump && rest.iter().all(|&inst| self.is_speculatable(inst));
-            is_free.then_some(effect)
+            let ends_in_jump = func.code(func.terminator(func[edge].from)) == Opcode::Jump;
+            self.last_effect(func[edge].from).filter(|&effect| ends_in_jump && func[effect].op == data.op)
         };
         let mut effects = func[block].preds.iter().map(last_effect).collect::<Option<Vec<_>>>()?;
         let results = func.phis(block).iter().copied().find(|&phi| func[phi].args[..] == effects[..]);
