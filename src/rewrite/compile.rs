@@ -373,7 +373,7 @@ impl<'a> Compiler<'a> {
             Kind::Var(slot) => self.variables[usize::from(*slot)].name.starts_with('#'),
             Kind::Op(op, _) => op.code.is(Traits::PURE) && is_integer && args.iter().all(|arg| arg.constant),
             Kind::Form(Form::Resize, _) => args[0].constant,
-            Kind::Form(Form::Decider | Form::Nth, _) => false,
+            Kind::Form(Form::Decider | Form::Nth | Form::Input, _) => false,
             Kind::Form(form, _) => is_integer && form.usage().contains(Usage::STATIC),
             _ => false,
         };
