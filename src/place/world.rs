@@ -94,7 +94,7 @@ impl Scene<'_, '_> {
         let func = self.func();
         let shape = func.shape(func[subject].op);
         Some(match form {
-            Form::Defined => self.is_defined(subject),
+            Form::Defined => self.is_defined(subject) || self.is_pinned_down(subject),
             Form::Once => self.sites[subject].uses == 1,
             Form::Unique => {
                 let has_twin =

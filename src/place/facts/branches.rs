@@ -10,6 +10,8 @@ const MAX_DEPTH: u32 = 4;
 const MAX_EXCLUDED: usize = 32;
 /// What all edges into a block show is looked for up to this many edges.
 const MAX_JOINED: usize = 4;
+/// The branch that pins a value down is looked for this many edges back.
+const MAX_LOOK_BACK: usize = 8;
 
 #[derive(Clone, Copy)]
 pub(super) enum Fact {
@@ -180,6 +182,19 @@ impl Scene<'_, '_> {
                 self.facts.relations.add(pair, self.cfg, block, position, outcomes, Outcomes::and)
             }
         }
+    }
+
+    /// Whether a branch on the one way to the current edge has shown which number a value is, so
+    /// that it is neither undef nor poison. What is merely known of a value holds only unless it is poison.
+    pub(in crate::place) fn is_pinned_down(&self, value: Value) -> bool {
+        let earlier = |&edge: &Edge| match self.func()[self.func()[edge].from].preds[..] {
+            [earlier] => Some(earlier),
+            _ => None,
+        };
+        let way = std::iter::successors(self.place.edge.filter(|_| self.facts.path.is_empty()), earlier);
+        way.take(MAX_LOOK_BACK)
+            .flat_map(|edge| self.edge_facts(edge))
+            .any(|fact| matches!(*fact, Fact::Value(about, known) if about == value && known.as_constant().is_some()))
     }
 
     /// Makes what every way into a block shows hold in all that it dominates.
