@@ -267,7 +267,8 @@ impl Function {
 
     /// The exception pad that opens a block.
     pub fn pad(&self, block: Block) -> Option<Value> {
-        let first = self[block].insts[self.phis(block).len()];
+        // While the function is optimized, a phi that has been replaced stays behind as a copy.
+        let first = *self[block].insts.iter().find(|&&inst| !matches!(self.code(inst), Opcode::Phi | Opcode::Copy))?;
         matches!(self.code(first), Opcode::LandingPad | Opcode::CleanupPad | Opcode::CatchPad | Opcode::CatchSwitch)
             .then_some(first)
     }
