@@ -233,6 +233,8 @@ impl<'a> Machine<'a> {
                 if !is_before {
                     when = when & self.allows_memory(call, self, earlier);
                 }
+                // Whether it matches would be AFTER's choice, and would make the result undef.
+                self.doubt(when.has_undef().into(), "what a call that writes nothing makes of undef");
                 offers.push((when, same, is_before, earlier));
             }
         }
