@@ -46,3 +46,6 @@ __attribute__((noinline)) static void transparent_crc(uint64_t value) {
 #define crc32_gentab()
 #define platform_main_begin()
 #define platform_main_end(sum, verbose) printf("%llx\n", (unsigned long long)(sum))
+
+/* With external globals, clang cannot work out the checksum and leaves code to optimize. */
+#define static

@@ -12,8 +12,8 @@ use crate::settings::{GOALS, Settings, written};
 use crate::shrink;
 use crate::tools::Bench;
 
-/// Small programs, whose globals are external so that clang cannot work out the checksum.
-const CSMITH: &str = "csmith --concise --no-argc --no-force-globals-static --max-funcs 4 --max-block-depth 4 \
+/// Small programs.
+const CSMITH: &str = "csmith --concise --no-argc --max-funcs 4 --max-block-depth 4 \
     --max-array-dim 2 --max-array-len-per-dim 4 --max-struct-fields 5 --max-expr-complexity 6 -o program.c";
 const STAGES: [(&str, &str); 3] = [("ssa", "-O2 -Xclang -disable-llvm-passes"), ("O2", "-O2"), ("Oz", "-Oz")];
 /// The seconds of CPU time after which an original is taken never to end, and those that its result gets.

@@ -110,9 +110,10 @@ fn is_defined(seed: u64) -> bool {
     runs_cleanly(&generate::module(&generate::function(seed, "f"), 0), seed)
 }
 
-/// Whether one run of a module's one function has no undefined behaviour: only then does `unreachable` not refine it.
+/// Whether one run of a module's one function returns with no undefined behaviour. Only then is it wrong to put
+/// `unreachable` in the place of each `ret`.
 pub fn runs_cleanly(text: &str, seed: u64) -> bool {
-    let header = text.split_once("{\n").map_or("", |(header, _)| header);
-    let doomed = format!("{header}{{\n  unreachable\n}}\n");
-    matches!(compare([text, &doomed], 0, 1, seed), Ok(Verdict::Refuted(_)))
+    let doomed: Vec<&str> =
+        text.lines().map(|line| if line.starts_with("  ret ") { "unreachable" } else { line }).collect();
+    matches!(compare([text, &doomed.join("\n")], 0, 1, seed), Ok(Verdict::Refuted(_)))
 }

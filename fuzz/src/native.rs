@@ -228,7 +228,7 @@ impl Input {
         let harmless = |line: &str| match callee(line) {
             Some((_, ty)) => {
                 let header = line.split('(').next().unwrap_or("");
-                format!("{header}({ty} noundef) nounwind willreturn memory(inaccessiblemem: readwrite)\n")
+                format!("{header}({ty} noundef) nounwind willreturn memory(none)\n")
             }
             None => line.replace("noreturn", "noreturn nounwind willreturn") + "\n",
         };

@@ -105,6 +105,7 @@ fn lli_finds_a_wrong_rule_without_the_validator() {
 
 #[test]
 fn results_do_not_depend_on_the_threads() {
-    let counts = |threads| Run::clean(&format!("generated --seed 100 --count 200 --threads {threads}"), &[]).count("rewrites");
+    let counts =
+        |threads| Run::clean(&format!("generated --seed 100 --count 200 --threads {threads}"), &[]).count("rewrites");
     assert_eq!(counts(1), counts(2));
 }

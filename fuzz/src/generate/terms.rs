@@ -108,7 +108,7 @@ impl Builder {
             "true" | "false" | "i1" | "?cmp" | "fcmp" | "?c" => Some(BOOL),
             "null" | "offset" | "gep" | "inttoptr" => Some(Ty::Ptr),
             "insertvalue" => Some(Ty::Pair(self.bits)),
-"ptrtoint" => Some(Ty::Int(64)),
+            "ptrtoint" => Some(Ty::Int(64)),
             "extractvalue" => Some(self.int()),
             "fadd" | "fmul" | "fneg" => Some(Ty::Float),
             "and" | "or" | "xor" | "not" | "as" | "either" => among(1),
