@@ -12,6 +12,7 @@ mod layout;
 mod metadata;
 mod op;
 mod shape;
+mod similar;
 mod target;
 mod types;
 mod verify;

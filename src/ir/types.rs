@@ -175,6 +175,11 @@ impl Type {
         matches!(self.kind(), TypeKind::Ptr { .. })
     }
 
+    /// Whether a phi or a select may be made of this type.
+    pub fn is_choosable(self) -> bool {
+        !matches!(self.kind(), TypeKind::Token | TypeKind::Other(_))
+    }
+
     /// Whether this is a vector.
     pub fn is_vector(self) -> bool {
         matches!(self.kind(), TypeKind::Vector { .. })

@@ -112,7 +112,7 @@ impl Scene<'_, '_> {
                 self.sites[object].marks |= match (func.code(inst), shape.map(|shape| shape.role), index) {
                     (Opcode::Load, ..) => Marks::READ,
                     (Opcode::Store, _, 0) | (_, Some(Role::MemoryBlock), 1) => Marks::empty(),
-                    (_, Some(Role::LifetimeStart | Role::LifetimeEnd), _) => Marks::empty(),
+                    (_, Some(Role::LifetimeStart | Role::LifetimeEnd), _) => Marks::SCOPED,
                     (_, _, 0) if derives(inst) => Marks::empty(),
                     _ if promises.contains(Promises::NOCAPTURE) => Marks::READ,
                     _ => everything,

@@ -206,8 +206,13 @@ impl Scene<'_, '_> {
         if let Some(constant) = data.constant.filter(|&constant| self.func().code(constant) != Opcode::Literal) {
             return Some((constant, rule));
         }
-        let suppliers = data.suppliers.iter().rev().take(MAX_SUPPLIERS).copied();
-        let available: Vec<Value> = suppliers.filter(|&other| self.is_available(other, Place::before(inst))).collect();
+        // A new instruction supplies nothing, but may be just what another one comes down to.
+        let func = self.func();
+        let parts = func[inst].args.iter().filter(|&&arg| self.is(arg, Marks::NEW));
+        let parts = parts.flat_map(|arg| std::iter::once(arg).chain(&func[*arg].args));
+        let parts = parts.filter(|&&part| self.sites[part].class.is_some_and(|own| self.graph.find(own) == class));
+        let suppliers = data.suppliers.iter().rev().take(MAX_SUPPLIERS).chain(parts).copied();
+        let available: Vec<Value> = suppliers.filter(|&other| self.is_available(other, self.place_of(inst))).collect();
         let twin = available.into_iter().find(|&other| self.can_stand_for(other, inst))?;
         let is_copy = self.func()[twin].op == self.func()[inst].op && self.func()[twin].args == self.func()[inst].args;
         Some((twin, rule.filter(|_| !is_copy)))

@@ -39,6 +39,8 @@ bitflags! {
         const READ = 1 << 10;
         /// It is new, and the nodes of its class have been offered for the value that it replaces.
         const EXHAUSTED = 1 << 12;
+        /// It is an alloca with lifetime markers.
+        const SCOPED = 1 << 13;
         /// It must stay as it is, after a `musttail` call.
         const SEALED = 1 << 11;
     }

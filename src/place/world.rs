@@ -104,6 +104,7 @@ impl Scene<'_, '_> {
                 self.sites[subject].uses <= 1 && !has_twin && !rests_on_phi
             }
             Form::Current => self.is_current(subject, self.place.edge?),
+            Form::Local => self.is_local(subject),
             Form::Overwritten => self.is_overwritten(subject),
             Form::Doomed => {
                 let rest = &self.func()[func[subject].block].insts;

@@ -205,7 +205,7 @@ impl<W: World> Match<'_, W> {
             return Some(first);
         }
         let ty = self.world.ty(first);
-        let fits = inputs.iter().all(|&input| self.world.ty(input) == ty) && *ty.kind() != TypeKind::Token;
+        let fits = inputs.iter().all(|&input| self.world.ty(input) == ty) && ty.is_choosable();
         fits.then(|| W::make(self, op, Flags::empty(), Some(ty), inputs))?
     }
 }

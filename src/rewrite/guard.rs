@@ -80,7 +80,8 @@ impl<W: World> Match<'_, W> {
             Kind::Form(form, _) => {
                 use Form::*;
                 match form {
-                    Width | Members | Registers | SignBit | Log2 | Least | Greatest | Union | Ones | Sum | Count => {
+                    Width | Members | Registers | Spread | SignBit | Log2 | Least | Greatest | Union | Ones | Sum
+                    | Count => {
                         let bits = self.number_type(term).bits()?;
                         let number = self.compute(form, args, bits).filter(|&number| number <= mask(bits))?;
                         Option::Some(crate::ir::Known::constant(bits, number))
@@ -107,6 +108,7 @@ impl<W: World> Match<'_, W> {
                 _ => None,
             },
             Form::Registers => Some(self.world.func().target.register_bits().into()),
+            Form::Spread => self.judge(&args[0]).map(|known| known.smax().abs_diff(known.smin())),
             Form::SignBit => Some(1 << (bits - 1)),
             Form::Log2 => {
                 self.number(&args[0]).filter(|number| number.is_power_of_two()).map(|number| number.ilog2().into())
@@ -169,11 +171,20 @@ impl<W: World> Match<'_, W> {
             let value = self.build(value)?;
             return Some(self.matches(variable, value, &mut |_| true));
         };
-        let (&[slot], Some(Form::Gaps)) = (&sequences[..], value.form()) else { return None };
+        let (&[slot], Some(form @ (Form::Gaps | Form::Others))) = (&sequences[..], value.form()) else { return None };
         let ty = self.type_of(value)?;
         let bits = ty.bits()?;
-        let mut keys: Vec<i128> = self.numbers(&value.args)?.into_iter().map(|key| signed(key, bits)).collect();
+        let listed = &value.args[usize::from(form == Form::Others)..];
+        let mut keys: Vec<i128> = self.numbers(listed)?.into_iter().map(|key| signed(key, bits)).collect();
+        if form == Form::Others {
+            let known = self.judge(&value.args[0]).filter(|known| !known.is_empty())?;
+            keys.retain(|key| (known.smin()..=known.smax()).contains(key));
+            keys.extend([known.smin().checked_sub(1)?, known.smax().checked_add(1)?]);
+        }
         keys.sort_unstable();
+        // Counting first keeps a sparse switch from listing its gaps in vain.
+        let span = keys.last()?.checked_sub(keys[0])?;
+        (span <= (MAX_GAPS + keys.len()) as i128).then_some(())?;
         let gaps = keys.windows(2).flat_map(|pair| pair[0].saturating_add(1)..pair[1]).take(MAX_GAPS + 1);
         let gaps: Vec<Bound> = gaps.map(|gap| Bound::Ref(self.world.number(ty, gap as u128))).collect();
         self.steps += gaps.len();

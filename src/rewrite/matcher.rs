@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::rule::{MAX_SLOTS, Slot};
 use super::vocabulary::has_detail;
 use super::{Form, Kind, Node, Opcodes, Ref, Rule, Sort, Term, World};
-use crate::ir::{Block, Effects, Op, Opcode, Traits, Type, mask};
+use crate::ir::{Block, Effects, Op, Opcode, Traits, Type, Value, mask};
 
 /// `using` and its like try this many operands, so that wide phis stay linear.
 pub const MAX_CHOICES: usize = 8;
@@ -243,7 +243,7 @@ impl<'w, W: World> Match<'w, W> {
                     this.matches(&args[0], op.detail, &mut |this| this.operands(&args[1..], operands, then))
                 }
                 Kind::Op(named, _) => {
-                    named == op && this.operands(args, operands, then)
+                    named.predicate() == op.predicate() && this.operands(args, operands, then)
                         || mirror(op) == Some(named)
                             && this.operands(args, Operands { mirrored: true, ..operands }, then)
                 }
@@ -260,9 +260,11 @@ impl<'w, W: World> Match<'w, W> {
                     this.matches(&args[0], base, &mut |this| this.matches(&args[1], distance, then))
                 }),
                 Kind::Form(Form::Effect, _) => {
-                    (args[0].kind == Kind::Wild
-                        || matches!(args[0].kind, Kind::Var(slot) if this.bind(slot, Bound::Op(op))))
-                        && this.operands(&args[1..], operands, then)
+                    let is_same = match args[0].kind {
+                        Kind::Var(slot) => this.bind(slot, Bound::Op(op)) || this.is_like_earlier(slot, node.id),
+                        _ => args[0].kind == Kind::Wild,
+                    };
+                    is_same && this.operands(&args[1..], operands, then)
                 }
                 _ => (0..node.arity.min(MAX_CHOICES)).any(|index| {
                     let operand = this.world.operand(node.id, index);
@@ -270,6 +272,17 @@ impl<'w, W: World> Match<'w, W> {
                 }),
             }
         })
+    }
+
+    /// Whether an effect differs only in attributes from the one that bound an operator variable.
+    fn is_like_earlier(&self, slot: Slot, effect: Ref) -> bool {
+        let func = self.world.func();
+        let first = self
+            .nodes
+            .iter()
+            .map(|&node| Value::from_u32(node))
+            .find(|&node| Bound::Op(func[node].op) == self.get(slot));
+        first.is_some_and(|first| func.is_similar(first, Value::from_u32(effect)))
     }
 
     fn operand(&mut self, Operands { node, start, mirrored }: Operands) -> Ref {

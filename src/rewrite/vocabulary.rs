@@ -84,6 +84,7 @@ forms! {
     Width       "width"        "s>i"      [RESULT STATIC];
     Registers   "register-width" ">i"     [RESULT STATIC];
     Members     "members"      "a>i"      [RESULT STATIC];
+    Spread      "spread"       "i>j"      [RESULT STATIC];
     SignBit     "sign-bit"     ">i"       [RESULT STATIC];
     Log2        "log2"         "i>i"      [RESULT STATIC];
     Least       "least"        "|i*>i"    [RESULT STATIC];
@@ -94,6 +95,7 @@ forms! {
     Nth         "nth"          "j|x*>x"   [RESULT STATIC];
     Count       "count"        "|x*>i"    [RESULT STATIC];
     Gaps        "gaps"         "|i*>i"    [RESULT STATIC];
+    Others      "others"       "i|i*>i"   [RESULT STATIC];
     Size        "size"         "E>i"      [RESULT PLACE STATIC];
     // Guards.
     Let         "let"          "xx>1"     [RESULT STATIC];
@@ -118,6 +120,7 @@ forms! {
     Congruent   "congruent"    "aa>1"     [RESULT PLACE STATIC];
     Alike       "alike"        "aa>1"     [RESULT PLACE STATIC];
     Invalid     "invalid"      "s>1"      [RESULT PLACE STATIC];
+    Local       "local"        "p>1"      [RESULT PLACE STATIC];
     Overwritten "overwritten"  "S>1"      [RESULT PLACE STATIC];
     Doomed      "doomed"       "S>1"      [RESULT PLACE STATIC];
     Assumption  "assumption"   "O>1"      [RESULT PLACE STATIC];

@@ -163,7 +163,11 @@ fn build_edge(matched: &mut Match<Scene>, term: &Term) -> Option<Edge> {
         (Some(Form::MergeCases), operands) => {
             let (keys, edges) = build_operands(matched, operands)?;
             let cases = |inputs: &[Value]| {
-                keys[1..].iter().zip(inputs).flat_map(|(&key, &input)| [key, input]).collect::<Args>()
+                keys[1..]
+                    .iter()
+                    .zip(inputs)
+                    .flat_map(|(&key, &input)| [key, if input == keys[0] { key } else { input }])
+                    .collect::<Args>()
             };
             matched
                 .world

@@ -77,8 +77,12 @@ impl Scene<'_, '_> {
     pub(super) fn enter(&mut self, edge: Edge, is_speculative: bool, phis: HashMap<Value, Value>) -> Option<()> {
         let (func, block) = (self.func(), self.func()[edge].to);
         let share = self.share_of(func[edge].from)?;
-        // Copying a loop's header could give the loop a second entry.
-        if self.cfg.is_header(block)
+        // Copying a loop's header could give the loop a second entry, unless it only jumps.
+        let is_bare = self.tidying
+            && func[block].insts.len() == 1
+            && func[block].exits.len() == 1
+            && func[edge].loop_id.is_none();
+        if self.cfg.is_header(block) && !is_bare
             || block == self.origin()
             || self.frame_of(block).is_some()
             || self.builder.frames.len() == 8

@@ -52,7 +52,7 @@ impl Scene<'_, '_> {
         let operand = |(index, &value): (usize, &Value)| match promises.get(index) {
             _ if value == effect => Operand::Result,
             Some(operand) if operand.promises.contains(Promises::FIXED) => Operand::Fixed(value),
-            _ if *func[value].ty.kind() == crate::ir::TypeKind::Token => Operand::Fixed(value),
+            _ if !func[value].ty.is_choosable() => Operand::Fixed(value),
             _ => Operand::Free(func[value].ty),
         };
         let operands: Vec<Operand> = values.iter().enumerate().map(operand).collect();

@@ -102,6 +102,14 @@ impl Scene<'_, '_> {
             && !self.is(object, Marks::CAPTURED)
     }
 
+    /// Whether an address lies in an alloca that nothing else can see, and that lives all along.
+    pub(in crate::place) fn is_local(&self, pointer: Value) -> bool {
+        let object = self.access_through(pointer, None).object.filter(|_| !self.tidying);
+        object.is_some_and(|object| {
+            self.func().code(object) == Opcode::Alloca && self.is_private(object) && !self.is(object, Marks::SCOPED)
+        })
+    }
+
     /// Whether nothing writes to an object while the function runs.
     pub(super) fn is_read_only(&self, object: Value) -> bool {
         self.global_of(object).is_some_and(|global| self.func().pools.globals[global as usize].constant)

@@ -16,6 +16,9 @@ impl Scene<'_, '_> {
     /// An instruction at the current place, or an existing value that does the same.
     pub(in crate::place) fn make(&mut self, data: ValueData) -> Option<Value> {
         let is_phi = data.op.code == Opcode::Phi;
+        if data.op.code == Opcode::Select && !data.ty.is_choosable() {
+            return None;
+        }
         // Only a block of its own puts an instruction on an edge, where the result of an invoke exists.
         let has_block = self.place.host.is_some_and(|host| host != self.home(self.place.anchor));
         let place = Place { edge: self.place.edge.filter(|_| has_block), ..self.place };
@@ -86,6 +89,9 @@ impl Scene<'_, '_> {
         data.location = func[root].location;
         if !op.code.is(Traits::PURE) && !matches!(op.code, Opcode::Freeze | Opcode::Lookup) {
             let models: Vec<Value> = matched.iter().copied().filter(|&model| func[model].op == op).collect();
+            let models = models.first().map(|&first| {
+                matched.iter().copied().filter(|&model| func.is_similar(first, model)).collect::<Vec<_>>()
+            })?;
             let first = &func[*models.first()?];
             let is_original =
                 |index: usize| models.iter().all(|&model| func[model].args.get(index) == data.args.get(index));
@@ -169,6 +175,7 @@ impl Scene<'_, '_> {
 impl crate::ir::Function {
     /// Leaves on an instruction only what `other` has too, so that it can do the work of both.
     pub(crate) fn keep_common(&mut self, data: &mut ValueData, other: Value) {
+        data.op = self.common_call(data.op, self[other].op);
         data.flags &= self[other].flags;
         data.align_log2 = data.align_log2.min(self[other].align_log2);
         data.location = data.location.merge(self[other].location);

@@ -92,7 +92,9 @@ impl Scene<'_, '_> {
         let (func, (first, second)) = (self.func(), (&self.func()[a], &self.func()[b]));
         let is_mirror = first.op.mirrored() == Some(second.op) && first.args.iter().eq(second.args.iter().rev());
         first.ty == second.ty
-            && (first.op == second.op && first.args == second.args || is_mirror)
+            && (first.args == second.args
+                && (first.op == second.op || self.is_effect(a) && self.is_effect(b) && func.is_similar(a, b))
+                || is_mirror)
             && !func.effects(first.op).intersects(Effects::IMMOVABLE)
             && !matches!(first.op.code, Opcode::Phi | Opcode::Freeze)
     }
@@ -192,9 +194,11 @@ impl Scene<'_, '_> {
         if func.code(join) != Opcode::State || self.cfg.is_header(block) || func.pad(block).is_some() {
             return None;
         }
+        let model =
+            self.last_effect(func[*func[block].preds.first()?].from).filter(|&first| func[first].op == data.op)?;
         let last_effect = |&edge: &Edge| {
             let ends_in_jump = func.code(func.terminator(func[edge].from)) == Opcode::Jump;
-            self.last_effect(func[edge].from).filter(|&effect| ends_in_jump && func[effect].op == data.op)
+            self.last_effect(func[edge].from).filter(|&effect| ends_in_jump && func.is_similar(model, effect))
         };
         let mut effects = func[block].preds.iter().map(last_effect).collect::<Option<Vec<_>>>()?;
         let results = func.phis(block).iter().copied().find(|&phi| func[phi].args[..] == effects[..]);

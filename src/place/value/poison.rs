@@ -158,6 +158,11 @@ impl Check<'_, '_, '_> {
     /// What a phi or a select comes down to in this case.
     fn chosen(&self, term: Seen) -> Option<Seen> {
         let (op, _) = self.op(term.part);
+        if let (Opcode::Select, Some(Part::Have(condition))) = (op.code, self.operand(term.part, 0))
+            && let Some(truth) = self.scene.func().as_int(condition)
+        {
+            return Some(Seen { part: self.operand(term.part, 2 - truth as usize)?, ..term });
+        }
         match self.case {
             Case::Edge(block, index) if op == Op::new(Opcode::Phi, block.index()) && !term.crossed => {
                 Some(Seen { part: self.operand(term.part, index)?, crossed: true })
