@@ -204,6 +204,10 @@ impl Optimizer {
         if let Some(rule) = scene.graph.contradiction() {
             return Err(Error::Contradiction { rule: scene.draft.rules.info(rule).name.clone() });
         }
+        for offer in scene.offers.iter().filter(|_| log::log_enabled!(target: "phisat::offers", log::Level::Trace)) {
+            let rule = offer.rule.map_or("congruence", |rule| &scene.draft.rules.info(rule).name);
+            log::trace!(target: "phisat::offers", "{rule} offers");
+        }
         let choice = crate::choose::choose(&scene, model, &*self.options.extractor);
         Ok(scene.emit(&choice))
     }

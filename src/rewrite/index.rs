@@ -210,8 +210,9 @@ fn needs(pattern: &Term) -> [Opcodes; 4] {
     match pattern.kind {
         Kind::Form(Form::Using, _) => needs[3] = pattern.args[0].opcodes,
         Kind::Form(Form::Offset, _) => needs[0] = pattern.args[0].opcodes,
-        Kind::Op(op, _) => {
-            let operands = &pattern.args[super::vocabulary::has_detail(op.code).into()..];
+        Kind::Op(..) | Kind::Form(Form::Effect, _) => {
+            let has_prefix = !matches!(pattern.kind, Kind::Op(op, _) if !super::vocabulary::has_detail(op.code));
+            let operands = &pattern.args[has_prefix.into()..];
             for (need, operand) in needs[..3].iter_mut().zip(operands.iter().take_while(|arg| !arg.is_variadic())) {
                 *need = operand.opcodes;
             }
@@ -285,6 +286,14 @@ impl Index {
 /// The opcodes of a node's first three operands, and of all of them together.
 #[derive(Clone, Copy)]
 pub struct Operands([Opcodes; 4]);
+
+impl Operands {
+    /// A test of whether some operands may suit a pattern.
+    pub fn screen(pattern: &Term) -> impl Fn(Operands) -> bool {
+        let needs = needs(pattern.core());
+        move |Operands(has)| needs.iter().zip(&has).all(|(need, has)| need.meets(*has))
+    }
+}
 
 impl FromIterator<Opcodes> for Operands {
     fn from_iter<I: IntoIterator<Item = Opcodes>>(operands: I) -> Operands {

@@ -3,7 +3,7 @@
 use crate::ir::{Block, Edge, Opcode, Value};
 use crate::ir::{Known, Traits};
 use crate::place::Scene;
-use crate::rewrite::{Continuation, Form, Match, Opcodes, Ref, Term, truth};
+use crate::rewrite::{Continuation, Form, Match, Opcodes, Operands, Ref, Term, truth};
 
 /// Patterns and guards look into blocks of at most this many instructions.
 const MAX_BODY: usize = 64;
@@ -84,12 +84,15 @@ pub(in crate::place) fn match_form<'s, 'a>(
             effect.is_some_and(|effect| matched.matches_all(&[(first, effect.as_u32()), (second, subject)], then))
         }
         Some(Form::Runs) => {
-            let mut reached = smallvec::SmallVec::<[Value; 8]>::new();
+            let (mut reached, suits) = (smallvec::SmallVec::<[Value; 8]>::new(), Operands::screen(first));
             for &inst in func[func[Value::from_u32(subject)].block].insts.iter().take(MAX_BODY) {
-                reached.extend(
-                    (first.opcodes.meets(Opcodes::of(func.code(inst))) && !func.code(inst).is(Traits::TERMINATOR))
-                        .then_some(inst),
-                );
+                let code = func.code(inst);
+                if first.opcodes.meets(Opcodes::of(code))
+                    && !code.is(Traits::TERMINATOR)
+                    && suits(scene.operand_opcodes(inst))
+                {
+                    reached.push(inst);
+                }
                 if !scene.passes_through(&[inst]) {
                     break;
                 }

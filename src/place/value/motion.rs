@@ -82,6 +82,8 @@ impl Scene<'_, '_> {
         let fresh = self.func().values.next_key();
         let made = self.make(data)?;
         if made == fresh && !is_safe {
+            // It may yet be found further up, on each edge into the join whose state it reads.
+            self.state_of(made).filter(|&state| self.func().code(state) == Opcode::State)?;
             self.mark(made, Marks::FORBIDDEN);
         }
         Some(made)

@@ -15,6 +15,9 @@ const MAX_NODES: usize = 24;
 /// Of the values that supply a class, this many are tried.
 const MAX_SUPPLIERS: usize = 32;
 
+/// An operand with more uses than this is not expected to lose them all.
+const MAX_SHARERS: u32 = 3;
+
 /// An operand in a plan.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Part {
@@ -68,7 +71,7 @@ impl Scene<'_, '_> {
             plan.steps.clear();
             plan.nodes_left = MAX_NODES;
             if let Some((root, _)) = self.plan_node(&mut plan, form, place, MAX_DEPTH)
-                && !self.is_same_instruction(&plan, root, inst)
+                && self.may_gain(&plan, root, inst)
                 && self.justify(&mut plan, root, inst)
                 && let Some(value) = self.at(place, |this| this.carry_out(&plan, root, this.func()[inst].location))
                 && value != inst
@@ -92,20 +95,20 @@ impl Scene<'_, '_> {
         }
     }
 
-    fn is_same_instruction(&self, plan: &Plan, root: Part, inst: Value) -> bool {
-        let Part::New(step) = root else { return false };
-        let (step, data) = (&plan.steps[step], &self.func()[inst]);
-        let (operands, args) = (step.operands.iter().copied(), data.args.iter().map(|&arg| Part::Have(arg)));
-        match data.op.code {
-            Opcode::Phi => step.op == Op::new(Opcode::Phi, data.block.index()) && operands.eq(args),
-            Opcode::Gep if self.sites[inst].offset.is_some() => {
-                step.op.code == Opcode::Gep && step.operands[0] == Part::Have(data.args[0])
-            }
-            _ => {
-                step.op == data.op && operands.clone().eq(args.clone())
-                    || step.op.mirrored() == Some(data.op) && operands.eq(args.rev())
-            }
+    /// Whether a plan does other work than an instruction, or spares an operand that few others need.
+    fn may_gain(&self, plan: &Plan, root: Part, inst: Value) -> bool {
+        let Part::New(step) = root else { return true };
+        let (func, step, data) = (self.func(), &plan.steps[step], &self.func()[inst]);
+        if data.op.code == Opcode::Phi {
+            let inputs = data.args.iter().map(|&arg| Part::Have(arg));
+            return step.op != Op::new(Opcode::Phi, data.block.index()) || !step.operands.iter().copied().eq(inputs);
         }
+        let is_spared = |&arg: &Value| {
+            !func.code(arg).is(Traits::LEAF)
+                && self.sites[arg].uses <= MAX_SHARERS
+                && !step.operands.contains(&Part::Have(arg))
+        };
+        step.op.code.operation() != data.op.code.operation() || data.args.iter().any(is_spared)
     }
 
     /// A way to compute a node at a place, with the number of instructions that it adds.
