@@ -23,6 +23,8 @@ typedef __UINT64_TYPE__ uint64_t;
 #define UINT64_MAX __UINT64_MAX__
 
 int printf(const char *, ...);
+char *getenv(const char *);
+int setitimer(int, const void *, void *);
 float fabsf(float);
 double fabs(double);
 
@@ -44,7 +46,8 @@ __attribute__((noinline)) static void transparent_crc(uint64_t value) {
 
 #define transparent_crc(value, name, verbose) transparent_crc(value)
 #define crc32_gentab()
-#define platform_main_begin()
+/* Some programs never end. With BRIEF set, the timer of CPU time (1) stops them after 50 ms. */
+#define platform_main_begin() (getenv("BRIEF") && setitimer(1, (long[]){0, 0, 0, 50000}, 0))
 #define platform_main_end(sum, verbose) printf("%llx\n", (unsigned long long)(sum))
 
 /* With external globals, clang cannot work out the checksum and leaves code to optimize. */

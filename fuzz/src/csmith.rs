@@ -16,8 +16,6 @@ use crate::tools::Bench;
 const CSMITH: &str = "csmith --concise --no-argc --max-funcs 4 --max-block-depth 4 \
     --max-array-dim 2 --max-array-len-per-dim 4 --max-struct-fields 5 --max-expr-complexity 6 -o program.c";
 const STAGES: [(&str, &str); 3] = [("ssa", "-O2 -Xclang -disable-llvm-passes"), ("O2", "-O2"), ("Oz", "-Oz")];
-/// The seconds of CPU time after which an original is taken never to end, and those that its result gets.
-const LIMITS: [u32; 2] = [1, 10];
 
 /// Optimize csmith's programs, and compare their checksums
 #[derive(Args)]
@@ -41,7 +39,7 @@ fn test(seed: u64, tally: &mut Tally) -> io::Result<()> {
         bench.write("raw.ll", &text)?;
         text = bench.run("opt-22 -S -passes=function(lower-expect,sroa) raw.ll")?;
     }
-    let Ok(checksum) = bench.execute(&text, LIMITS[0])? else {
+    let Ok(checksum) = bench.execute(&text, "BRIEF=1")? else {
         tally.count("skipped, as the original does not finish", true);
         return Ok(());
     };
@@ -82,7 +80,7 @@ impl Program<'_> {
         };
         Ok(match optimize() {
             Err(fault) => Err(fault),
-            Ok(result) => match self.bench.execute(&result, LIMITS[1])? {
+            Ok(result) => match self.bench.execute(&result, "")? {
                 Ok(checksum) if checksum == self.checksum => Ok(()),
                 Ok(checksum) => {
                     Err(Fault::new("another checksum", format!("{} for {}", checksum.trim(), self.checksum)))

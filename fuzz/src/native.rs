@@ -62,7 +62,7 @@ fn judge(bench: &Bench, cases: &[(u64, Case)], tally: &mut Tally) -> io::Result<
         Ok(text) => bench.write("new.ll", &text)?,
         Err(fault) => return Ok(Err(fault)),
     }
-    if let Err(why) = bench.attempt("opt-22 -passes=verify -disable-output new.ll", 60)? {
+    if let Err(why) = bench.attempt("opt-22 -passes=verify -disable-output new.ll")? {
         return Ok(Err(Fault::new("opt rejects the result", why)));
     }
     let (mut runnable, mut originals, mut main) = (Vec::new(), String::new(), String::new());
@@ -91,7 +91,7 @@ fn judge(bench: &Bench, cases: &[(u64, Case)], tally: &mut Tally) -> io::Result<
         OWN_ARRAYS,
         results.join("\n")
     );
-    let output = match bench.execute(&program, 20)? {
+    let output = match bench.execute(&program, "")? {
         Ok(output) => output,
         Err(why) => return Ok(Err(Fault::new("lli fails", why))),
     };

@@ -6,6 +6,9 @@ use std::{fs, io};
 
 use tempfile::TempDir;
 
+/// The limit on a tool, in CPU time so that it does not depend on how busy the machine is.
+const CPU_SECONDS: &str = "10";
+
 /// A folder in which tools run.
 pub struct Bench(TempDir);
 
@@ -22,11 +25,10 @@ impl Bench {
         fs::write(self.path().join(name), text)
     }
 
-    /// The output of a command whose words spaces separate, or why it failed. It may use `seconds` of CPU time, which
-    /// does not depend on how busy the machine is. It is an error if the command cannot start.
-    pub fn attempt(&self, command: &str, seconds: u32) -> io::Result<Result<String, String>> {
+    /// The output of a command whose words spaces separate, or why it failed. It is an error if it cannot start.
+    pub fn attempt(&self, command: &str) -> io::Result<Result<String, String>> {
         let mut shell = Command::new("sh");
-        shell.args(["-c", "ulimit -c 0; ulimit -t \"$0\"; exec \"$@\"", &seconds.to_string()]);
+        shell.args(["-c", "ulimit -c 0; ulimit -t \"$0\"; exec \"$@\"", CPU_SECONDS]);
         // Symbolizing the stack of a crash takes longer than the run.
         shell.args(command.split_whitespace()).env("LLVM_DISABLE_SYMBOLIZATION", "1").current_dir(self.path());
         let Output { status, stdout, stderr } = shell.output()?;
@@ -43,12 +45,12 @@ impl Bench {
 
     /// The output of a command that has to succeed.
     pub fn run(&self, command: &str) -> io::Result<String> {
-        self.attempt(command, 120)?.map_err(io::Error::other)
+        self.attempt(command)?.map_err(io::Error::other)
     }
 
-    /// What a module prints when it is run. `lli` verifies it first.
-    pub fn execute(&self, module: &str, seconds: u32) -> io::Result<Result<String, String>> {
+    /// What a module prints when it is run with these `NAME=VALUE` in its environment. `lli` verifies it first.
+    pub fn execute(&self, module: &str, variables: &str) -> io::Result<Result<String, String>> {
         self.write("run.ll", module)?;
-        self.attempt("lli-22 -O0 --jit-kind=mcjit --relocation-model=pic run.ll", seconds)
+        self.attempt(&format!("env {variables} lli-22 -O0 --jit-kind=mcjit --relocation-model=pic run.ll"))
     }
 }

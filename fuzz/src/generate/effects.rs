@@ -17,7 +17,7 @@ impl Builder {
         match self.rng.u8(..if self.has_memory { 24 } else { 12 }) {
             0..8 => self.any_term(),
             8..10 => self.repeat(),
-            10 if self.one_in(3) => {
+            10 if self.one_in(4) => {
                 let condition = self.condition();
                 self.push(format!("call void @llvm.assume(i1 {condition})"));
             }
@@ -86,7 +86,7 @@ impl Builder {
 
     /// A `call`, or the start of an `invoke`, which the caller has to place. Every such callee maps `i32` to `i32`.
     pub(super) fn call(&mut self, keyword: &str) -> String {
-        let all = ["risky", "risky", "other", "calm", "strict", "hidden", "reads", "ponders", "pure", "total"];
+        let all = ["risky", "risky", "other", "calm", "picky", "hidden", "reads", "ponders", "pure", "total"];
         let callee = self.pick(&all[..if keyword == "call" { all.len() } else { 4 }]);
         let argument = self.operand(self.int());
         let argument = self.resize(&argument, self.bits, 32);

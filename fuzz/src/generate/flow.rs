@@ -198,7 +198,11 @@ impl Builder {
             _ if self.has_invokes && self.rng.bool() => self.invoke(plan),
             _ if self.one_in(5) => self.switch(plan),
             _ => {
-                let (condition, weights) = (self.condition(), if self.one_in(8) { ", !prof !3" } else { "" });
+                let (mut condition, weights) = (self.condition(), if self.one_in(8) { ", !prof !3" } else { "" });
+                if self.one_in(10) {
+                    let frozen = self.emit(BOOL, "freeze", format!("i1 {condition}"));
+                    condition = self.consume(frozen);
+                }
                 self.end(format!("br i1 {condition}, ^, ^{weights}"), plan);
             }
         }

@@ -15,7 +15,7 @@ declare void @see.float(float) nounwind willreturn
 declare i32 @risky(i32)
 declare i32 @other(i32)
 declare i32 @calm(i32) nounwind
-declare i32 @strict(i32 noundef) nounwind willreturn
+declare i32 @picky(i32 noundef) nounwind willreturn
 declare i32 @hidden(i32) nounwind memory(inaccessiblemem: readwrite)
 declare i32 @reads(i32) nounwind willreturn memory(read)
 declare i32 @ponders(i32) nounwind memory(none)

@@ -54,7 +54,9 @@ impl Builder {
     /// Any value of this type, with a liking for new ones that nothing uses yet.
     pub(super) fn operand(&mut self, ty: Ty) -> String {
         let mut dice = self.detail();
-        if dice.u32(..self.tameness) == 0 {
+        // An undefined address or condition soon ends the run.
+        let tameness = if matches!(ty, Ty::Ptr | BOOL) { 4 * self.tameness } else { self.tameness };
+        if dice.u32(..tameness) == 0 {
             return pick(&mut dice, &["undef", "poison"]).into();
         }
         let is_constant = dice.u8(..12) == 0;
