@@ -105,6 +105,7 @@ impl<'a> Machine<'a> {
             let passed = std::iter::zip(&args, &site.signature.params).filter(|(_, promise)| through(promise));
             let mut args: smallvec::SmallVec<_> =
                 passed.flat_map(|it| it.0.1.clone()).filter(Lane::is_pointer).collect();
+            args.iter().for_each(|&arg| self.doubt_poison(arg));
             self.settle(&mut args);
             let tail = data.flags.contains(Flags::TAIL) && site.signature.params.iter().all(|it| it.by_value.is_none());
             Reach { escaped: memory.intersects(kind & Memory::OTHER), args, tail }

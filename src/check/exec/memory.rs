@@ -160,6 +160,7 @@ impl Machine<'_> {
         if !pointer.is_pointer() {
             return;
         }
+        self.doubt_poison(pointer);
         let promised = self.comes_from(pointer, |promise| promise.no_capture);
         self.suspect(promised, pointer.bits, "a copy of a pointer that is promised not to be captured");
         let mut pointer = [pointer];
@@ -168,6 +169,12 @@ impl Machine<'_> {
         if when != Term::FALSE {
             self.memory.escapes.borrow_mut().push([when, pointer[0].object, time]);
         }
+    }
+
+    /// Others cannot use a poison pointer, but here they reach whatever object it or its replacement carries.
+    pub(super) fn doubt_poison(&self, pointer: Lane) {
+        let has_own = self.world.objects.iter().any(|(id, _)| is_own(object(id)) == Term::TRUE);
+        self.doubt(pointer.poison & has_own.into(), "which object a poison pointer gives away");
     }
 
     /// Whether others can reach an object. AFTER shows them only what BEFORE does, or fails for that.
