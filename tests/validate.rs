@@ -64,7 +64,7 @@ fn expect(pairs: &[Pair], accepted: fn(&Verdict) -> bool) {
 }
 
 fn hold(pairs: &[Pair]) {
-    expect(pairs, |verdict| *verdict == Verdict::Holds { bounded: false });
+    expect(pairs, |verdict| *verdict == Verdict::Holds { bounded: None });
 }
 
 fn fail(pairs: &[Pair]) {
@@ -214,7 +214,7 @@ const COUNT: &str = "e: br label %l  l: %i = phi i8 [0, %e], [%j, %l]  %j = add 
 #[test]
 #[rustfmt::skip]
 fn loops() {
-    expect(&[["i8 @f(i8 noundef %n)", COUNT, "ret i8 %n"]], |verdict| *verdict == Verdict::Holds { bounded: true });
+    expect(&[["i8 @f(i8 noundef %n)", COUNT, "ret i8 %n"]], |verdict| *verdict == Verdict::Holds { bounded: Some(4) });
     hold(&[
         ["i8 @f()", "e: br label %l  l: %i = phi i8 [0, %e], [%j, %l]  %j = add i8 %i, 1  %c = icmp ult i8 %i, 100
                      br i1 %c, label %l, label %x  x: ret i8 %i", "ret i8 100"],
@@ -268,6 +268,6 @@ fn new_tables_are_read() {
         after[address].args[0] = table;
         validate(&before, &after, &ValidateOptions { solver: Some(&SOLVER), ..ValidateOptions::default() })
     };
-    assert_eq!(lookup([0, 1, 4, 9]), Verdict::Holds { bounded: false });
+    assert_eq!(lookup([0, 1, 4, 9]), Verdict::Holds { bounded: None });
     assert!(matches!(lookup([0, 1, 4, 8]), Verdict::Refuted(_)));
 }

@@ -9,6 +9,15 @@ use super::term::{self, Operator, Term, Variable};
 use super::{Binary, FloatOp, Word};
 use crate::collections::{HashMap, HashSet, IndexSet};
 
+/// The number of terms from which a formula is first tried with its arithmetic left uninterpreted.
+const ROUGH_FROM: usize = 300;
+
+/// Where most operations are uninterpreted, this needs a fraction of the work of `check-sat`.
+const EAGER: &str = "(check-sat-using (then simplify (using-params smt :relevancy 0)))";
+
+/// z3 does not count all the work of preparing a formula, so its size is limited by this rate.
+const WORK_PER_TERM: usize = 200;
+
 /// A z3 executable and how hard it may work.
 #[derive(Clone, Debug)]
 pub struct Solver {
@@ -46,7 +55,7 @@ fn words(args: &[Term]) -> Option<Vec<Word>> {
 
 impl Solver {
     /// The limit of [`Solver::find`], which is some seconds of work.
-    pub const DEFAULT_LIMIT: u32 = 20_000_000;
+    pub const DEFAULT_LIMIT: u32 = 5_000_000;
 
     /// The `z3` on `PATH`, if there is one that runs.
     pub fn find() -> Option<Solver> {
@@ -62,7 +71,21 @@ impl Solver {
             Term::TRUE => return Answer::Satisfied(Model::default()),
             _ => {}
         }
-        let (script, unknowns) = script(formula, universal, self.limit);
+        let parts = term::parts(&[formula], |_| true);
+        if parts.len() > self.limit as usize / WORK_PER_TERM + ROUGH_FROM {
+            return Answer::Unknown("the formula is too large for the solver's limit".into());
+        }
+        // Where both sides compute alike, a proof need not know what wide arithmetic means, and is far cheaper so.
+        if parts.len() > ROUGH_FROM
+            && !parts.iter().any(|part| part.as_variable().is_some_and(&universal))
+            && let Answer::Impossible = self.ask(script(&parts, &universal, true, self.limit / 2))
+        {
+            return Answer::Impossible;
+        }
+        self.ask(script(&parts, &universal, false, self.limit))
+    }
+
+    fn ask(&self, (script, unknowns): (String, Vec<Term>)) -> Answer {
         log::trace!("{script}");
         let output = match self.run(&script) {
             Ok(output) => output,
@@ -113,13 +136,13 @@ fn model(mut unknowns: Vec<Term>, output: &str) -> Model {
     model
 }
 
-/// The question, and the unknowns whose values it asks for.
-fn script(formula: Term, universal: impl Fn(Variable) -> bool, limit: u32) -> (String, Vec<Term>) {
+/// The question whether the last of `parts` can hold, and the unknowns whose values it asks for.
+fn script(parts: &[Term], universal: &impl Fn(Variable) -> bool, rough: bool, limit: u32) -> (String, Vec<Term>) {
     let (mut declarations, mut bound, mut unknowns) = (IndexSet::default(), HashSet::default(), Vec::new());
     let (mut outer, mut inner, mut binders, mut depth) = (String::new(), String::new(), String::new(), [0, 0]);
-    for part in term::parts(&[formula], |_| true) {
+    for &part in parts {
         let variable = part.as_variable();
-        if variable.is_some_and(&universal) {
+        if variable.is_some_and(universal) {
             _ = write!(binders, "({} {})", name(part), sort(part));
             bound.insert(part);
             continue;
@@ -127,14 +150,15 @@ fn script(formula: Term, universal: impl Fn(Variable) -> bool, limit: u32) -> (S
         let inside = part.node().args.iter().any(|arg| bound.contains(arg));
         if inside {
             bound.insert(part);
-        } else if variable.is_some() {
+        } else if variable.is_some() && !rough {
             unknowns.push(part);
         }
         depth[usize::from(inside)] += 1;
         let text = if inside { &mut inner } else { &mut outer };
-        _ = writeln!(text, "(let (({} {}))", name(part), expression(part, &mut declarations));
+        _ = writeln!(text, "(let (({} {}))", name(part), expression(part, rough, &mut declarations));
     }
-    let mut body = name(formula);
+    let check = if rough { EAGER } else { "(check-sat)" };
+    let mut body = name(parts[parts.len() - 1]);
     if !binders.is_empty() {
         body = format!("(forall ({binders})\n{inner}{body}{})", ")".repeat(depth[1]));
     }
@@ -145,8 +169,7 @@ fn script(formula: Term, universal: impl Fn(Variable) -> bool, limit: u32) -> (S
         _ = write!(wanted, " a{index}");
     }
     let (declarations, closers) = (declarations.into_iter().collect::<String>(), ")".repeat(depth[0]));
-    let question =
-        format!("(assert\n{outer}(and {body}{aliases}){closers})\n(check-sat)\n(get-value (true{wanted}))\n");
+    let question = format!("(assert\n{outer}(and {body}{aliases}){closers})\n{check}\n(get-value (true{wanted}))\n");
     (format!("(set-option :rlimit {limit})\n{declarations}{question}"), unknowns)
 }
 
@@ -167,7 +190,7 @@ fn vector(term: Term) -> String {
     if term.width() == 1 { format!("(ite {} #b1 #b0)", name(term)) } else { name(term) }
 }
 
-fn expression(term: Term, declarations: &mut IndexSet<String>) -> String {
+fn expression(term: Term, rough: bool, declarations: &mut IndexSet<String>) -> String {
     let term::Node { operator, width, args } = term.node();
     let call = |function: &str, operand: fn(Term) -> String| match &*args {
         [] => function.to_owned(),
@@ -184,6 +207,12 @@ fn expression(term: Term, declarations: &mut IndexSet<String>) -> String {
         Operator::Variable(it) => return uninterpreted(format!("v{}_{}_{}", it.kind, it.index, u8::from(it.undef))),
         // SMT-LIB's remainder rounds differently, so a model that uses this one has to be checked.
         Operator::Float(FloatOp::Rem) => return uninterpreted("fmod".into()),
+        Operator::Float(op) if rough => return uninterpreted(format!("{op:?}").replace(['(', ')', ',', ' '], "_")),
+        Operator::Binary(op)
+            if rough && args[0].width() > 32 && !matches!(op, Binary::Eq | Binary::And | Binary::Or | Binary::Xor) =>
+        {
+            return uninterpreted(format!("{op:?}"));
+        }
         Operator::Ite => return call("ite", name),
         Operator::Binary(Binary::Eq) => return call("=", name),
         Operator::Binary(Binary::Xor) if args[1] == Term::TRUE => return format!("(not {})", name(args[0])),

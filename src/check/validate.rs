@@ -45,8 +45,8 @@ impl Default for ValidateOptions<'_> {
 pub enum Verdict {
     /// It does.
     Holds {
-        /// Whether that is known only for runs within [`ValidateOptions::bound`].
-        bounded: bool,
+        /// If that is known only for runs that take few back edges, how many: [`ValidateOptions::bound`], or 1 if that was too much work.
+        bounded: Option<u32>,
     },
     /// It does not, as this counterexample shows.
     Refuted(String),
@@ -57,8 +57,10 @@ pub enum Verdict {
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Verdict::Holds { bounded: false } => f.write_str("holds"),
-            Verdict::Holds { bounded: true } => f.write_str("holds up to the loop bound"),
+            Verdict::Holds { bounded: None } => f.write_str("holds"),
+            Verdict::Holds { bounded: Some(bound) } => {
+                write!(f, "holds as far as loops go round at most {bound} times in all")
+            }
             Verdict::Refuted(counterexample) => write!(f, "refuted: {counterexample}"),
             Verdict::Undecided(reason) => write!(f, "undecided: {reason}"),
         }
@@ -88,7 +90,14 @@ pub fn validate(before: &Function, after: &Function, options: &ValidateOptions) 
         return Verdict::Refuted(counterexample);
     }
     match options.solver {
-        Some(solver) => pair.decide(solver),
+        Some(solver) => pair
+            .decide(solver, options.bound)
+            .or_else(|why| {
+                let cfg = &programs[0].cfg;
+                let has_loop = cfg.rpo().iter().any(|&block| cfg.is_header(block));
+                if has_loop && options.bound > 1 { pair.decide(solver, 1).or(Err(why)) } else { Err(why) }
+            })
+            .unwrap_or_else(Verdict::Undecided),
         None => {
             Verdict::Undecided(format!("no counterexample in {} trials, and no solver for a proof", options.trials))
         }
@@ -105,7 +114,7 @@ struct Pair<'a> {
 /// How an attempt at a proof ends.
 enum Proof {
     Done {
-        bounded: bool,
+        bounded: Option<u32>,
     },
     /// The model has a failure, for the given reason if it is not a real one.
     Fails(String),
@@ -126,11 +135,7 @@ impl Pair<'_> {
     ) -> Option<T> {
         term::scope(|| {
             let func = self.programs[0].func;
-            let mode = Mode {
-                bound: self.options.bound,
-                steps: STEPS[usize::from(sampler.is_none_or(|it| it.model.is_some()))],
-                ..mode
-            };
+            let mode = Mode { steps: STEPS[usize::from(sampler.is_none_or(|it| it.model.is_some()))], ..mode };
             let world =
                 World::new(&self.objects, &func.target, func.modes.contains(Modes::NULL_IS_VALID), mode, sampler);
             let before = Machine::run(&world, self.programs[0], None);
@@ -150,7 +155,13 @@ impl Pair<'_> {
     /// Interprets both functions on one input, and describes it if it is a counterexample.
     fn trial(&self, seed: u64, model: Option<(&Model, bool)>) -> Option<String> {
         let sampler = Sampler { tastes: &self.tastes, seed, model: model.map(|model| model.0) };
-        let mode = Mode { real: true, undef: model.is_none_or(|model| model.1), thorough: true, ..Mode::default() };
+        let mode = Mode {
+            real: true,
+            undef: model.is_none_or(|model| model.1),
+            thorough: true,
+            bound: self.options.bound,
+            ..Mode::default()
+        };
         let witness =
             self.compare(mode, Some(sampler), |runs, comparison| self.witness(runs[0].world, sampler, comparison))??;
         self.compare(Mode { trace: true, ..mode }, Some(sampler), |runs, comparison| {
@@ -198,7 +209,8 @@ impl Pair<'_> {
         (0..rounds).map(Witness).find(fails_always)
     }
 
-    fn decide(&self, solver: &Solver) -> Verdict {
+    /// The error says why the question is too hard at this bound.
+    fn decide(&self, solver: &Solver, bound: u32) -> Result<Verdict, String> {
         let [before, after] = self.programs;
         let has_more = [before, after].iter().any(|program| {
             program.sites.values().any(|site| site.kind == Kind::Library)
@@ -208,27 +220,27 @@ impl Pair<'_> {
         let mut reason = String::new();
         for thorough in [false, true].into_iter().take(1 + usize::from(has_more)) {
             // Arguments that are undef make the question much harder, so most failures are found without them.
-            let mut mode = Mode { thorough, ..Mode::default() };
+            let mut mode = Mode { thorough, bound, ..Mode::default() };
             let mut proof = self.prove(solver, mode);
             if has_undef && matches!(proof, Proof::Done { .. }) {
                 mode.undef = true;
                 proof = self.prove(solver, mode);
             }
             match proof {
-                Proof::Done { bounded } => return Verdict::Holds { bounded },
+                Proof::Done { bounded } => return Ok(Verdict::Holds { bounded }),
                 Proof::Stuck(why) if mode.undef => {
                     reason = format!("it holds unless an argument is undef, for which {why}")
                 }
-                Proof::Stuck(why) => return Verdict::Undecided(why),
+                Proof::Stuck(why) => return Err(why),
                 Proof::Fails(why) => reason = why,
             }
             if thorough == has_more
-                && let Some(counterexample) = self.refute(solver, mode.undef)
+                && let Some(counterexample) = self.refute(solver, mode)
             {
-                return Verdict::Refuted(counterexample);
+                return Ok(Verdict::Refuted(counterexample));
             }
         }
-        Verdict::Undecided(reason)
+        Ok(Verdict::Undecided(reason))
     }
 
     fn prove(&self, solver: &Solver, mode: Mode) -> Proof {
@@ -248,15 +260,15 @@ impl Pair<'_> {
     }
 
     /// Asks the solver for an input, and believes it only if the interpreter agrees.
-    fn refute(&self, solver: &Solver, undef: bool) -> Option<String> {
+    fn refute(&self, solver: &Solver, mode: Mode) -> Option<String> {
         for mirror in [true, false] {
-            let mode = Mode { real: true, mirror, undef, thorough: true, ..Mode::default() };
+            let mode = Mode { real: true, mirror, thorough: true, ..mode };
             let (answer, chooses) = self.compare(mode, None, |runs, comparison| {
                 let answer = (!comparison.too_large).then(|| solver.solve(comparison.refuted(), is_before_choice));
                 (answer, !runs[0].ledger.borrow().choices.is_empty())
             })?;
             let Answer::Satisfied(model) = answer? else { return None };
-            let counterexample = self.trial(0, Some((&model, undef)));
+            let counterexample = self.trial(0, Some((&model, mode.undef)));
             if counterexample.is_some() || !chooses {
                 return counterexample;
             }
@@ -277,7 +289,7 @@ fn proof(solver: &Solver, before: &Machine, comparison: &Comparison) -> Proof {
             if bounded && !possible(comparison.binding) {
                 return Proof::Stuck("BEFORE never ends within the loop bound".into());
             }
-            Proof::Done { bounded }
+            Proof::Done { bounded: bounded.then_some(before.world.mode.bound) }
         }
         Answer::Satisfied(model) => {
             let mut reasons: Vec<_> = comparison.gaps.iter().chain(&comparison.doubts).collect();

@@ -84,8 +84,11 @@ impl Thoroughness {
             };
             let after = after.map_err(|diagnostic| diagnostic.in_file(&new.name))?;
             let bodies = contexts.map(|context| context.body(&format!("@{name}")));
-            let unchanged =
-                same_surroundings && before.name == after.name && bodies[0].is_some() && bodies[0] == bodies[1];
+            let unchanged = same_surroundings
+                && before.name == after.name
+                && before.layout.iter().all(|&block| !before[block].address_taken)
+                && bodies[0].is_some()
+                && bodies[0] == bodies[1];
             Ok((!unchanged).then(|| validate(&before, &after, &options)))
         };
         let verdicts: Vec<Result<_, Diagnostic>> = pairs.par_iter().with_max_len(1).map(check).collect();
@@ -93,26 +96,19 @@ impl Thoroughness {
         verdicts.into_iter().collect()
     }
 
-    fn summary(&self, verdicts: &[Option<Verdict>]) -> String {
-        format!(
-            "{} unchanged, {} proved, {} proved up to {} back edges, {} undecided, {} refuted",
-            verdicts.iter().filter(|verdict| verdict.is_none()).count(),
-            count(verdicts, |verdict| *verdict == Verdict::Holds { bounded: false }),
-            count(verdicts, |verdict| *verdict == Verdict::Holds { bounded: true }),
-            self.bound,
-            count(verdicts, |verdict| matches!(verdict, Verdict::Undecided(_))),
-            count(verdicts, |verdict| matches!(verdict, Verdict::Refuted(_))),
-        )
-    }
-
     /// Checks the text that would be written, and takes back each function that is refuted.
     pub fn review(&self, name: &str, text: &[u8], optimized: &mut Optimized) -> Result<(), Failure> {
         let mut output = Vec::new();
         optimized.write(&mut output).map_err(|cause| Failure::Message(cause.to_string()))?;
         let inputs = [&Input::parse(name.to_owned(), text)?, &Input::parse("<output>".to_owned(), &output)?];
-        let pairs: Vec<Pair> = optimized.outcomes.iter().map(|outcome| outcome.name.clone()).enumerate().collect();
+        let changed = optimized
+            .outcomes
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.report.as_ref().is_ok_and(|report| report.changed));
+        let pairs: Vec<Pair> = changed.map(|(index, outcome)| (index, outcome.name.clone())).collect();
         let verdicts = self.judge(inputs, &pairs)?;
-        tell(format_args!("{name}: {}", self.summary(&verdicts)));
+        tell(format_args!("{name}: {}", summary(&verdicts, optimized.outcomes.len())));
         for ((index, function), verdict) in std::iter::zip(pairs, verdicts) {
             match verdict {
                 Some(Verdict::Refuted(counterexample)) => optimized.take_back(index, Error::Refuted(counterexample)),
@@ -122,6 +118,17 @@ impl Thoroughness {
         }
         Ok(())
     }
+}
+
+fn summary(verdicts: &[Option<Verdict>], total: usize) -> String {
+    format!(
+        "{} unchanged, {} proved, {} proved up to a loop bound, {} undecided, {} refuted",
+        total - count(verdicts, |_| true),
+        count(verdicts, |verdict| *verdict == Verdict::Holds { bounded: None }),
+        count(verdicts, |verdict| matches!(verdict, Verdict::Holds { bounded: Some(_) })),
+        count(verdicts, |verdict| matches!(verdict, Verdict::Undecided(_))),
+        count(verdicts, |verdict| matches!(verdict, Verdict::Refuted(_))),
+    )
 }
 
 fn count(verdicts: &[Option<Verdict>], test: fn(&Verdict) -> bool) -> usize {
@@ -139,7 +146,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
         for ((_, name), verdict) in std::iter::zip(&pairs, &verdicts) {
             verdict.iter().try_for_each(|verdict| writeln!(out, "@{name}: {verdict}"))?;
         }
-        writeln!(out, "{}", arguments.thoroughness.summary(&verdicts))
+        writeln!(out, "{}", summary(&verdicts, pairs.len()))
     })?;
     let refuted = count(&verdicts, |verdict| matches!(verdict, Verdict::Refuted(_))) > 0;
     let undecided = count(&verdicts, |verdict| matches!(verdict, Verdict::Undecided(_))) > 0;

@@ -33,6 +33,19 @@ fn split(term: Term, op: Binary) -> (Term, Term) {
     operands(term, op).filter(|(_, b)| b.known().is_some()).unwrap_or((term, Term::small(0, term.width())))
 }
 
+/// The term without the zeros that it was extended with.
+fn unextended(term: Term) -> Option<Term> {
+    let node = term.node();
+    (node.operator == Operator::Concat && node.args[0].known() == Some(0)).then(|| node.args[1])
+}
+
+/// The operands of an `ite` between two constants.
+fn constant_choice(term: Term) -> Option<[Term; 3]> {
+    let node = term.node();
+    let operands = <[Term; 3]>::try_from(&*node.args).ok().filter(|_| node.operator == Operator::Ite)?;
+    operands[1].known().and(operands[2].known()).map(|_| operands)
+}
+
 fn opposite(a: Term, b: Term) -> bool {
     a.width() == 1 && (split(a, Binary::Xor) == (b, Term::TRUE) || split(b, Binary::Xor) == (a, Term::TRUE))
 }
@@ -61,6 +74,13 @@ pub(super) fn binary(op: Binary, a: Term, b: Term) -> Term {
         (Sub, Some(_)) => return a + (zero - b),
         (Eq, Some(bits)) if bits & !a.ones() != 0 => return Term::FALSE,
         (Ult, Some(bound)) if a.ones() < bound => return Term::TRUE,
+        (Eq | And, Some(_)) if let Some(narrow) = unextended(a) => {
+            let result = narrow.apply(op, b.bits(0, narrow.width()));
+            return if op == Eq { result } else { result.resize(width, false) };
+        }
+        (Eq, Some(_)) if let Some([condition, then, otherwise]) = constant_choice(a) => {
+            return condition.ite(then.equals(b), otherwise.equals(b));
+        }
         (Eq, _) if width == 1 => return !(a ^ b),
         (And | Or, None) if a == b => return a,
         (Xor | Ult | Slt, None) if a == b => return Term::small(0, if op == Xor { width } else { 1 }),
@@ -123,6 +143,7 @@ pub(super) fn extract(mut term: Term, mut low: u32, width: u32) -> Term {
 pub(super) fn concat(high: Term, low: Term) -> Term {
     let (upper, lower, width) = (high.node(), low.node(), high.width() + low.width());
     match (upper.operator, lower.operator) {
+        (Operator::Constant(0), _) if let Some(narrow) = unextended(low) => narrow.resize(width, false),
         (Operator::Extract(end), Operator::Extract(start))
             if upper.args == lower.args && start + low.width() == end =>
         {

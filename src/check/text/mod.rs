@@ -55,7 +55,9 @@ impl<'a> Context<'a> {
 
     /// Whether everything outside the bodies of functions is spelled the same in `other`, which may hold more.
     pub fn is_kept_in(&self, other: &Context) -> bool {
-        self.entities.iter().all(|(name, text)| other.get(name) == Some(text))
+        self.entities.iter().all(|(name, text)| {
+            other.get(name).is_some_and(|theirs| theirs == *text || unlabelled(text).eq(unlabelled(theirs)))
+        })
     }
 
     /// The text between and including the braces of a function, by its name with the `@`.
@@ -99,6 +101,15 @@ impl<'a> Context<'a> {
 /// A hash that is the same on every run.
 pub(super) fn hash(value: impl Hash) -> u64 {
     FxBuildHasher.hash_one(value)
+}
+
+/// The tokens of a text but for the block of each `blockaddress`, whose name may change with its function.
+fn unlabelled(text: &str) -> impl Iterator<Item = &str> {
+    let mut since = usize::MAX;
+    tokens(text).filter(move |&token| {
+        since = if token == "blockaddress" { 0 } else { since.saturating_add(1) };
+        since != 4
+    })
 }
 
 /// Words, names, strings and single marks, without comments.
