@@ -73,6 +73,24 @@ pub fn compile(id: RuleId, unites: bool, lhs: &Sexp, rhs: &Sexp, guards: &[Sexp]
     Ok(rule)
 }
 
+fn unknown_operator(name: &str, head: &Sexp, source: &Sexp) -> Complaint {
+    let complaint = Complaint::new(&head.span, format!("unknown operator `{name}`"));
+    let help = match name {
+        "icmp" => "a comparison goes by its predicate, as in `(slt ?x ?y)`".to_owned(),
+        "getelementptr" => "write `gep`, or `offset` for a constant distance".to_owned(),
+        _ if name.starts_with('$') => format!("give it choices with `:for {name} …`"),
+        _ if name.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit()) => {
+            "a number is a decimal integer that fits in 128 bits with its sign".to_owned()
+        }
+        _ if source.is_list() => return complaint.suggest(name, vocabulary::words()),
+        _ => {
+            let complaint = complaint.help(format!("write `?{}` for a variable", name.trim_start_matches('%')));
+            return complaint.suggest(name, ["true", "false", "null", "undef", "poison", "sign-bit", "register-width"]);
+        }
+    };
+    complaint.help(help)
+}
+
 /// A new instruction needs a type that the pattern has met.
 fn check_types_are_bound(rule: &Rule, term: &Term) -> Result<()> {
     let is_cast = matches!(term.kind, Kind::Op(op, _) if op.code.is(Traits::CAST)) || term.form() == Some(Form::Resize);
@@ -267,8 +285,7 @@ impl<'a> Compiler<'a> {
                 (Kind::Op(op, flags), signature, usage, op.code.flags())
             }
             None => {
-                let unknown = || complain(format!("unknown operator `{name}`")).suggest(name, vocabulary::words());
-                let form = Form::named(name).ok_or_else(unknown)?;
+                let form = Form::named(name).ok_or_else(|| unknown_operator(name, head, source))?;
                 let allowed = if form == Form::Offset { Opcode::Gep.flags() } else { Flags::empty() };
                 (Kind::Form(form, flags), form.signature(), form.usage(), allowed)
             }

@@ -100,9 +100,9 @@ impl Rules {
             paths.retain(|path| is_rule_file(path));
             paths.sort_unstable();
         }
-        let texts = paths.iter().map(|path| fs::read_to_string(path).map_err(unreadable(path)));
+        let texts = paths.iter().map(|path| fs::read(path).map_err(unreadable(path)));
         let texts = texts.collect::<Result<Vec<_>, _>>()?;
-        Rules::parse(paths.iter().zip(&texts))
+        Rules::parse(paths.iter().zip(texts.iter().map(|bytes| String::from_utf8_lossy(bytes))))
     }
 
     /// Reads rules from texts, each with a file name for messages.
@@ -219,7 +219,7 @@ fn read_file(
             .lines()
             .rev()
             .skip_while(|line| line.trim().is_empty())
-            .map_while(|line| line.trim().strip_prefix(';'))
+            .map_while(|line| line.trim_start_matches(sexp::is_blank).strip_prefix(';'))
             .collect();
         if !comment.is_empty() {
             description =

@@ -25,7 +25,9 @@ impl Complaint {
     /// Suggests the nearest of `choices` to a mistyped word.
     pub fn suggest<'a>(self, word: &str, choices: impl IntoIterator<Item = &'a str>) -> Complaint {
         match choices.into_iter().map(|choice| (strsim::osa_distance(word, choice), choice)).min() {
-            Some((distance, choice)) if distance <= 2 => self.help(format!("did you mean `{choice}`?")),
+            Some((distance, choice)) if distance <= (word.len() / 3).max(1) => {
+                self.help(format!("did you mean `{choice}`?"))
+            }
             _ => self,
         }
     }
@@ -61,6 +63,9 @@ impl<'a> Sexp<'a> {
 
 /// Reads all the expressions of a file.
 pub fn read(text: &str) -> Result<Vec<Sexp<'_>>, Complaint> {
+    if text.contains('\0') {
+        return Err(Complaint::new(&(0..0), "this is UTF-16 or binary").help("save the file as UTF-8"));
+    }
     let mut open: Vec<(usize, Vec<Sexp>)> = Vec::new();
     let mut items = Vec::new();
     let mut at = 0;
@@ -101,6 +106,6 @@ pub fn read(text: &str) -> Result<Vec<Sexp<'_>>, Complaint> {
     }
 }
 
-fn is_blank(c: char) -> bool {
+pub fn is_blank(c: char) -> bool {
     c.is_whitespace() || c == '\u{feff}'
 }
