@@ -3,11 +3,15 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::Failure;
 
 /// The longest input, in bytes.
-const MAX_INPUT: u64 = u32::MAX as u64;
+const MAX_INPUT: u64 = phisat::llvm::MAX_INPUT_BYTES as u64;
 
 fn is_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -20,7 +24,7 @@ pub fn name(path: &Path) -> String {
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     let read = || {
-        let too_long = || io::Error::other("it is longer than the limit of 4 GiB");
+        let too_long = || io::Error::other(format!("it is longer than the limit of {} GiB", MAX_INPUT >> 30));
         let (source, length): (Box<dyn Read>, u64) = if is_stream(path) {
             (Box::new(io::stdin()), 0)
         } else {
@@ -59,10 +63,25 @@ fn replace(
     // A symbolic link stays one, and what it names keeps its permissions.
     let path = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
     let folder = path.parent().unwrap_or(&path);
+    if existing.is_some() {
+        // A rename would get past the file's own write protection.
+        File::options().write(true).open(&path)?;
+    }
+    // Ctrl-C has to wait until the temporary file is gone.
+    let caught = Arc::new(AtomicUsize::new(0));
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_usize(signal, caught.clone(), signal as usize)?;
+    }
     let mut temporary = tempfile::Builder::new().prefix(".phisat").make_in(folder, |path| File::create_new(path))?;
     if let Some(existing) = existing {
         temporary.as_file().set_permissions(existing.permissions())?;
     }
     fill(temporary.as_file_mut())?;
-    temporary.persist(path).map(drop).map_err(|failure| failure.error)
+    match caught.load(Ordering::Relaxed) {
+        0 => temporary.persist(path).map(drop).map_err(|failure| failure.error),
+        signal => {
+            drop(temporary);
+            signal_hook::low_level::emulate_default_handler(signal as i32)
+        }
+    }
 }

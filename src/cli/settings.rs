@@ -1,14 +1,13 @@
 //! The options that say how to optimize.
 
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use clap::{Args, ValueEnum};
+use clap::{Args, ValueEnum, value_parser};
 use phisat::extract::{Extractor, Greedy, Ilp, Local, Model, Tree};
 use phisat::{Cost, Diagnostic, Options, Rules};
 
-use super::{Failure, files};
+use super::{Failure, files, tell};
 
 #[derive(Args)]
 pub struct Settings {
@@ -25,8 +24,8 @@ pub struct Settings {
     #[arg(long, value_enum, default_value_t = ExtractorName::Local, value_name = "NAME")]
     extractor: ExtractorName,
     /// The number of threads [default: one for each core]
-    #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -56,12 +55,15 @@ impl Settings {
     pub fn options(&self) -> Result<Options, Failure> {
         let rules = self.rules.as_ref().map_or_else(|| Ok(Rules::shipped()), Rules::load)?;
         let rules = self.without.iter().try_fold(rules, |rules, name| rules.without(name))?;
+        if rules.list().is_empty() {
+            tell("warning: there are no rules, so nothing will change; the name of a rule file ends in .rules");
+        }
         Ok(Options { cost: cost(&self.cost)?, extractor: self.extractor.extractor(), ..Options::with_rules(rules) })
     }
 
     pub fn thread_pool(&self) -> Result<rayon::ThreadPool, Failure> {
         let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(self.threads.map_or(0, NonZeroUsize::get))
+            .num_threads(self.threads.map_or(0, usize::from))
             .stack_size(16 << 20)
             .build();
         pool.map_err(|cause| Failure::Message(format!("cannot start threads: {cause}")))
