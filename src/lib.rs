@@ -23,3 +23,8 @@ pub use optimizer::{Cost, Error, Optimizer, Options, optimize};
 pub use phisat_extract as extract;
 pub use report::{Report, Stop};
 pub use rewrite::{RuleError, RuleInfo, Rules};
+
+/// Runs the Rust snippets of the manual as tests.
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/library.md"))]
+struct Manual;
