@@ -1,0 +1,34 @@
+; what: A compare that comes out true decides an or.
+; count: phi=0
+; needs: threading
+
+declare void @left()
+declare void @right()
+declare void @yes()
+declare void @no()
+declare i32 @next()
+
+define void @f(i32 %way, i1 %other) {
+entry:
+  switch i32 %way, label %ask [i32 2, label %one  i32 30, label %two]
+one:
+  call void @left()
+  br label %join
+two:
+  call void @right()
+  br label %join
+ask:
+  %answer = call i32 @next()
+  br label %join
+join:
+  %p = phi i32 [1, %one], [2, %two], [%answer, %ask]
+  %small = icmp ult i32 %p, 3
+  %go = or i1 %small, %other
+  br i1 %go, label %good, label %bad
+good:
+  call void @yes()
+  ret void
+bad:
+  call void @no()
+  ret void
+}
