@@ -13,6 +13,7 @@ mod emit;
 mod graph;
 mod optimizer;
 mod place;
+mod question;
 mod report;
 mod rewrite;
 
@@ -21,6 +22,7 @@ pub use diagnostic::Diagnostic;
 pub use optimizer::{Cost, Error, Optimizer, Options, optimize};
 /// Extractors and cost models.
 pub use phisat_extract as extract;
+pub use question::Question;
 pub use report::{Report, Stop};
 pub use rewrite::{RuleError, RuleInfo, Rules};
 

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use phisat_extract::{CostModel, Extractor, Goal, Local, Model};
 
-use crate::choose::Prices;
+use crate::choose::{Prices, choose};
 use crate::draft::{Draft, Stale};
 use crate::emit::Anchors;
 use crate::ir::{self, Cfg, Function, Modes, VerifyError};
-use crate::place::Scene;
+use crate::place::{Redefinitions, Scene};
 use crate::report::{Report, Stop};
 use crate::rewrite::Rules;
 
@@ -33,7 +33,7 @@ pub enum Cost {
 }
 
 impl Cost {
-    fn model(&self, func: &Function) -> &dyn CostModel {
+    pub(crate) fn model(&self, func: &Function) -> &dyn CostModel {
         let goal = match self {
             Cost::Custom(model) => return &**model,
             Cost::Count => Goal::Count,
@@ -55,6 +55,9 @@ pub struct Options {
     pub extractor: Arc<dyn Extractor>,
     /// The most times that a function goes through the e-graph.
     pub max_rounds: u32,
+    /// Whether to do without saturation, to see what it gains: no rule then sees the result of another
+    /// until that has been chosen. It goes with the extractor [`Myopic`](phisat_extract::Myopic).
+    pub one_step: bool,
     /// Whether to return the result even where it is no cheaper, as fuzzing wants.
     pub keep_losses: bool,
 }
@@ -68,7 +71,14 @@ impl Default for Options {
 impl Options {
     /// The default options but for the rules, which spares reading the shipped ones.
     pub fn with_rules(rules: Rules) -> Options {
-        Options { cost: Cost::default(), rules, extractor: Arc::new(Local), max_rounds: 12, keep_losses: false }
+        Options {
+            cost: Cost::default(),
+            rules,
+            extractor: Arc::new(Local),
+            max_rounds: 12,
+            one_step: false,
+            keep_losses: false,
+        }
     }
 }
 
@@ -112,7 +122,7 @@ pub fn optimize(func: Function) -> Result<Function, Error> {
 /// An optimizer for any number of functions, on any number of threads.
 #[derive(Clone, Default)]
 pub struct Optimizer {
-    options: Options,
+    pub(crate) options: Options,
 }
 
 impl Optimizer {
@@ -141,9 +151,6 @@ impl Optimizer {
             return Ok((None, report));
         }
         let after = self.run_rounds(&mut draft, cfg, model, &mut report)?;
-        for (rule, steps) in rules.list().iter().zip(&draft.budget.spent).filter(|spent| *spent.1 > 0) {
-            log::trace!(target: "phisat::work", "{} took {steps} steps", rule.name);
-        }
         if after >= before && !self.options.keep_losses {
             return Ok((None, report));
         }
@@ -195,26 +202,28 @@ impl Optimizer {
         Ok(cost)
     }
 
-    /// Lowers, saturates, offers, extracts and emits.
-    fn round(&self, draft: &mut Draft, cfg: &Cfg, model: &dyn CostModel) -> Result<Vec<(ir::Value, ir::Value)>, Error> {
-        let mut scene = Scene::new(draft, cfg);
-        scene.lower();
-        scene.saturator().saturate();
-        scene.offer();
-        if let Some(rule) = scene.graph.contradiction() {
-            return Err(Error::Contradiction { rule: scene.draft.rules.info(rule).name.clone() });
-        }
-        for offer in scene.offers.iter().filter(|_| log::log_enabled!(target: "phisat::offers", log::Level::Trace)) {
-            let rule = offer.rule.map_or("congruence", |rule| &scene.draft.rules.info(rule).name);
-            log::trace!(target: "phisat::offers", "{rule} offers");
-        }
-        let choice = crate::choose::choose(&scene, model, &*self.options.extractor);
+    fn round(&self, draft: &mut Draft, cfg: &Cfg, model: &dyn CostModel) -> Result<Redefinitions, Error> {
+        let scene = saturate(draft, cfg, self.options.one_step)?;
+        let choice = choose(&scene, model, &*self.options.extractor);
         Ok(scene.emit(&choice))
     }
 }
 
+/// Lowers a function into the e-graph, applies the rules, and gathers what they offer.
+pub(crate) fn saturate<'s, 'a>(draft: &'s mut Draft<'a>, cfg: &'s Cfg, one_step: bool) -> Result<Scene<'s, 'a>, Error> {
+    let mut scene = Scene::new(draft, cfg);
+    scene.one_step = one_step;
+    scene.lower();
+    scene.saturator().saturate();
+    scene.offer();
+    match scene.graph.contradiction() {
+        Some(rule) => Err(Error::Contradiction { rule: scene.draft.rules.info(rule).name.clone() }),
+        None => Ok(scene),
+    }
+}
+
 /// Applies the rules about control flow that cost nothing.
-fn tidy(draft: &mut Draft, mut cfg: Cfg) -> Cfg {
+pub(crate) fn tidy(draft: &mut Draft, mut cfg: Cfg) -> Cfg {
     for _ in 0..MAX_TIDYINGS {
         let changes = draft.changes;
         if draft.is_stale(&cfg, Stale::TIDY) {

@@ -44,6 +44,13 @@ impl Problem {
         Ok(cost)
     }
 
+    /// The cost of the input program, if the problem is `from_program`.
+    pub fn input_cost(&self) -> Option<Cost> {
+        let mut first = vec![None; self.class_count()];
+        self.nodes().rev().for_each(|node| first[self.class(node).as_u32() as usize] = Some(node));
+        self.evaluate(&first).ok().filter(|_| self.from_program).map(|solution| solution.cost)
+    }
+
     /// The solution that the roots reach, given a node for each class that may be live.
     pub fn evaluate(&self, choices: &[Option<Node>]) -> Result<Solution, Fault> {
         let mut joints = vec![Vec::new(); self.nodes().len()];

@@ -24,7 +24,7 @@ pub struct Ilp {
 
 impl Default for Ilp {
     fn default() -> Ilp {
-        Ilp { effort: 10_000 }
+        Ilp { effort: 1_000 }
     }
 }
 

@@ -50,6 +50,6 @@ pub use cost::*;
 pub use ilp::*;
 #[cfg(feature = "json")]
 pub use json::*;
-pub use local::Local;
+pub use local::{Local, Myopic};
 pub use model::*;
 pub use problem::*;

@@ -29,6 +29,22 @@ impl Extractor for Local {
     }
 }
 
+/// Takes each switch that pays on its own, and looks no further: what rewriting without an e-graph
+/// would do. It solves only problems that are `from_program`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Myopic;
+
+impl Extractor for Myopic {
+    fn extract(&self, problem: &Problem) -> Option<Solution> {
+        let index = problem.from_program.then(|| Index::new(problem))?;
+        let mut search = Search::new(State::new(&index, index.input()));
+        for node in problem.nodes().filter(|&node| index.nodes(problem.class(node)).len() > 1) {
+            search.try_switch(node, 0);
+        }
+        search.state.into_solution()
+    }
+}
+
 impl Local {
     pub(crate) fn solve(index: &Index) -> Option<Solution> {
         let start = || if index.problem.from_program { State::new(index, index.input()) } else { Greedy::start(index) };

@@ -120,6 +120,15 @@ impl<'f, 's, 'a> Formulation<'f, 's, 'a> {
         Choice { offers, values: self.is_viable.iter().filter(is_live).map(|live| live.0).collect() }
     }
 
+    /// What each class stands for, and the rule behind each node that is offered, by node.
+    pub fn labels(&self) -> (Vec<&'static str>, Vec<(Node, String)>) {
+        let (func, rules) = (self.func(), self.scene.draft.rules);
+        let values = func.values.values().map(|data| crate::rewrite::vocabulary::spelling(data.op));
+        let classes = values.chain(func.edges.keys().map(|_| "edge")).chain(func.blocks.keys().map(|_| "block"));
+        let rule = |offer: usize| self.scene.offers[offer].rule.map_or("congruence", |rule| &rules.info(rule).name);
+        (classes.collect(), self.offered.iter().map(|&(node, offer)| (node, rule(offer).to_owned())).collect())
+    }
+
     fn func(&self) -> &'f Function {
         self.scene.func()
     }

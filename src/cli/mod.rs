@@ -1,5 +1,6 @@
 //! The command line: one file for each subcommand, and what they share.
 
+mod compare;
 mod files;
 mod opt;
 mod settings;
@@ -24,6 +25,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Opt(opt::Arguments),
+    Compare(compare::Arguments),
     Verify(verify::Arguments),
 }
 
@@ -53,6 +55,7 @@ fn tell(line: impl std::fmt::Display) {
 pub fn main() -> ExitCode {
     env_logger::init();
     let result = match Arguments::parse().command {
+        Command::Compare(arguments) => compare::run(&arguments),
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
     };

@@ -1,13 +1,16 @@
 //! `phisat opt`
 
-use std::path::PathBuf;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressDrawTarget};
 use phisat::llvm::Module;
-use phisat::{Optimizer, Outcome, Stop};
+use phisat::{Cost, Optimizer, Outcome, Stop};
+use rayon::prelude::*;
 
 use super::settings::Settings;
 use super::verify::Thoroughness;
@@ -34,13 +37,17 @@ pub struct Arguments {
     /// Check each changed function as `phisat verify` does, and keep the original of one that is refuted
     #[arg(long)]
     validate: bool,
+    /// Also write each function's first e-graph into this folder, as egraph-serialize JSON
+    #[arg(long, value_name = "DIR")]
+    emit_egraph: Option<PathBuf>,
     #[command(flatten)]
     thoroughness: Thoroughness,
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
     let (start, name) = (Instant::now(), files::name(&arguments.input));
-    let optimizer = Optimizer::new(arguments.settings.options()?);
+    let options = arguments.settings.options()?;
+    let (cost, optimizer) = (options.cost.clone(), Optimizer::new(options));
     let text = files::read(&arguments.input)?;
     let module = Module::parse(&text).map_err(|diagnostic| diagnostic.in_file(&name))?;
     let length: usize = module.definitions().map(|definition| definition.bytes).sum();
@@ -51,7 +58,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
         }
         bar.inc(bytes as u64);
     };
-    let threads = arguments.settings.thread_pool()?;
+    let threads = arguments.settings.threads.pool()?;
     let optimized = threads.install(|| optimizer.optimize_module(&module, progress));
     bar.finish_and_clear();
     let mut optimized = optimized.map_err(|diagnostic| diagnostic.in_file(&name))?;
@@ -71,9 +78,26 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
     if arguments.strict && optimized.outcomes.iter().any(|outcome| outcome.report.is_err()) {
         return Ok(ExitCode::FAILURE);
     }
+    if let Some(folder) = &arguments.emit_egraph {
+        threads.install(|| emit_egraphs(&optimizer, &module, cost, folder))?;
+    }
     files::write(&arguments.output, |out| optimized.write(out))?;
     tell(format_args!("{name}: {} ({:.2} s)", summary(&optimized.outcomes), start.elapsed().as_secs_f64()));
     Ok(ExitCode::SUCCESS)
+}
+
+/// Writes one file for each function, named by its position and as much of its name as is safe.
+fn emit_egraphs(optimizer: &Optimizer, module: &Module, cost: Cost, folder: &Path) -> Result<(), Failure> {
+    fs::create_dir_all(folder)
+        .map_err(|cause| Failure::Message(format!("cannot create {}: {cause}", folder.display())))?;
+    (0..module.definitions().len()).into_par_iter().try_for_each(|index| {
+        let func = module.function(index)?;
+        // An error has been reported already, with the function's result.
+        let Ok(questions) = optimizer.questions(&func, std::slice::from_ref(&cost)) else { return Ok(()) };
+        let name = func.name.as_str().chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
+        let path = folder.join(format!("{index}-{}.json", name.take(80).collect::<String>()));
+        files::write(&path, |out| out.write_all(questions[0].to_json().as_bytes()))
+    })
 }
 
 fn summary(outcomes: &[Outcome]) -> String {

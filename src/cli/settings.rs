@@ -1,10 +1,11 @@
 //! The options that say how to optimize.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::{Args, ValueEnum, value_parser};
-use phisat::extract::{Extractor, Greedy, Ilp, Local, Model, Tree};
+use phisat::extract::{Extractor, Greedy, Ilp, Local, Model, Myopic, Tree};
 use phisat::{Cost, Diagnostic, Options, Rules};
 
 use super::{Failure, files, tell};
@@ -14,22 +15,37 @@ pub struct Settings {
     /// What to make small: speed, size, count (of IR instructions), or a cost model's file
     #[arg(long, default_value = "speed", value_name = "MODEL")]
     cost: PathBuf,
+    #[command(flatten)]
+    rules: RuleChoice,
+    /// How to choose among the alternatives
+    #[arg(long, value_enum, default_value_t = ExtractorName::Local, value_name = "NAME")]
+    extractor: ExtractorName,
+    /// Apply the rules greedily instead of saturating, to see what saturation gains
+    #[arg(long, conflicts_with = "extractor")]
+    one_step: bool,
+    #[command(flatten)]
+    pub threads: Threads,
+}
+
+#[derive(Args)]
+pub struct RuleChoice {
     /// Use the rules in this folder instead of the shipped ones
     #[arg(long, value_name = "DIR")]
     rules: Option<PathBuf>,
     /// Leave out a rule, or a file of rules; may be repeated
     #[arg(long, value_name = "NAME")]
     without: Vec<String>,
-    /// How to choose among the alternatives
-    #[arg(long, value_enum, default_value_t = ExtractorName::Local, value_name = "NAME")]
-    extractor: ExtractorName,
+}
+
+#[derive(Args)]
+pub struct Threads {
     /// The number of threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum ExtractorName {
+pub enum ExtractorName {
     /// Bottom-up, counting shared values once for each use
     Tree,
     /// Bottom-up, counting shared values once
@@ -41,27 +57,52 @@ enum ExtractorName {
 }
 
 impl ExtractorName {
-    fn extractor(self) -> Arc<dyn Extractor> {
+    pub fn extractor(self, ilp_effort: u64) -> Arc<dyn Extractor> {
         match self {
             ExtractorName::Tree => Arc::new(Tree),
             ExtractorName::Greedy => Arc::new(Greedy),
             ExtractorName::Local => Arc::new(Local),
-            ExtractorName::Ilp => Arc::new(Ilp::default()),
+            ExtractorName::Ilp => Arc::new(Ilp { effort: ilp_effort }),
         }
+    }
+}
+
+impl fmt::Display for ExtractorName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_possible_value().map_or(Ok(()), |value| f.write_str(value.get_name()))
     }
 }
 
 impl Settings {
     pub fn options(&self) -> Result<Options, Failure> {
-        let rules = self.rules.as_ref().map_or_else(|| Ok(Rules::shipped()), Rules::load)?;
+        let options = Options { cost: cost(&self.cost)?, ..Options::with_rules(self.rules.load()?) };
+        Ok(match self.one_step {
+            // Each step of a chain of rules now takes a round.
+            true => {
+                Options { extractor: Arc::new(Myopic), one_step: true, max_rounds: 4 * options.max_rounds, ..options }
+            }
+            false => Options { extractor: self.extractor.extractor(Ilp::default().effort), ..options },
+        })
+    }
+}
+
+impl RuleChoice {
+    pub fn name(&self) -> String {
+        self.rules.as_deref().map_or("shipped".to_owned(), files::name)
+    }
+
+    pub fn load(&self) -> Result<Rules, Failure> {
+        let rules = self.rules.as_deref().map_or_else(|| Ok(Rules::shipped()), load_rules)?;
         let rules = self.without.iter().try_fold(rules, |rules, name| rules.without(name))?;
         if rules.list().is_empty() {
             tell("warning: there are no rules, so nothing will change; the name of a rule file ends in .rules");
         }
-        Ok(Options { cost: cost(&self.cost)?, extractor: self.extractor.extractor(), ..Options::with_rules(rules) })
+        Ok(rules)
     }
+}
 
-    pub fn thread_pool(&self) -> Result<rayon::ThreadPool, Failure> {
+impl Threads {
+    pub fn pool(&self) -> Result<rayon::ThreadPool, Failure> {
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads.map_or(0, usize::from))
             .stack_size(16 << 20)
@@ -70,7 +111,11 @@ impl Settings {
     }
 }
 
-fn cost(name: &Path) -> Result<Cost, Failure> {
+pub fn load_rules(folder: &Path) -> Result<Rules, Failure> {
+    Ok(Rules::load(folder)?)
+}
+
+pub fn cost(name: &Path) -> Result<Cost, Failure> {
     Ok(match name.to_str() {
         Some("speed") => Cost::Speed,
         Some("size") => Cost::Size,

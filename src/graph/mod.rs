@@ -38,6 +38,8 @@ pub(crate) struct Saturator<'a> {
     pub budget: &'a mut Budget,
     /// How many rules are being applied, each within the result of the one before. At `u32::MAX`, none is.
     pub depth: u32,
+    /// Whether the results of rules get only the rules that add nothing.
+    pub one_step: bool,
     /// How many more nodes the rules may make of the one that started them.
     pub fuel: usize,
     /// Whether a term is being translated along an edge.

@@ -74,7 +74,8 @@ impl Saturator<'_> {
         for rule in rules.candidates(Stage::Equality, node.op, hints, operands) {
             let collapses = rule.rhs.constant || matches!(rule.rhs.kind, Kind::Var(_) | Kind::Form(Form::Known, _));
             // Translating the result of a translation would unroll loops.
-            if self.translating && rule.translates || self.fuel == 0 && !collapses {
+            if self.translating && rule.translates || !collapses && (self.fuel == 0 || self.one_step && self.depth > 1)
+            {
                 continue;
             }
             let outer = self.cause.replace(rule.id);

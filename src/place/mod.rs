@@ -40,6 +40,8 @@ pub(crate) struct Scene<'s, 'a> {
     /// Instructions to strip of flags and metadata, down to those of a twin, so that the next round
     /// can share them. Until this round ends, what is known of them rests on what they carry now.
     pub weakenings: Vec<(Value, Value)>,
+    /// See [`Options::one_step`](crate::Options::one_step).
+    pub one_step: bool,
     pub graph: Graph,
     /// The blocks that rules are applied to in this round, in dominator order.
     active: Vec<Block>,
@@ -76,6 +78,7 @@ impl<'s, 'a> Scene<'s, 'a> {
             new_edges: HashMap::default(),
             shared_blocks: HashMap::default(),
             weakenings: Vec::new(),
+            one_step: false,
             graph: Graph::default(),
             active: Vec::new(),
             facts: facts::Facts::default(),
@@ -101,6 +104,7 @@ impl<'s, 'a> Scene<'s, 'a> {
             rules,
             budget,
             depth: 0,
+            one_step: self.one_step,
             fuel: 0,
             translating: false,
             cause: None,

@@ -64,7 +64,9 @@ impl Scene<'_, '_> {
         let mut next = 0;
         while let Some(&inst) = self.unexplored.get(next) {
             next += 1;
-            if next <= MAX_EXPLORED && !self.is_effect(inst) || self.func().code(inst) == Opcode::Lookup {
+            if next <= MAX_EXPLORED && !self.one_step && !self.is_effect(inst)
+                || self.func().code(inst) == Opcode::Lookup
+            {
                 self.offer_for(inst);
             }
         }

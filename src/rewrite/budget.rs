@@ -7,7 +7,7 @@ use super::RuleId;
 pub struct Budget {
     left: i64,
     /// The steps that each rule has taken, by its id.
-    pub spent: Vec<u32>,
+    spent: Vec<u32>,
 }
 
 impl Budget {

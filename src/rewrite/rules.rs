@@ -78,6 +78,12 @@ impl Rules {
         SHIPPED.clone()
     }
 
+    /// No rules at all.
+    pub fn none() -> Rules {
+        static NONE: LazyLock<Rules> = LazyLock::new(|| Rules::new(Vec::new(), Vec::new()));
+        NONE.clone()
+    }
+
     /// The name and text of each shipped rule file.
     pub fn shipped_files() -> Vec<(&'static Path, &'static str)> {
         let files = SHIPPED_FILES.files().filter(|file| is_rule_file(file.path()));
