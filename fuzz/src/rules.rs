@@ -107,7 +107,7 @@ fn judge(case: &Case) -> Result<Vec<String>, Fault> {
 fn mutate(rule: &Sexp, parts: &[&Sexp], rng: &mut Rng) -> String {
     let mut tree = rule.clone();
     for _ in 0..pick(rng, &[1, 1, 2]) {
-        let own: Vec<Sexp> = tree.parts().into_iter().map(Sexp::clone).collect();
+        let own: Vec<Sexp> = tree.parts().into_iter().cloned().collect();
         // The first three parts are the whole, `rule` and the name.
         let (position, length) = (rng.usize(3..own.len().max(4)).min(own.len() - 1), tree.items.len());
         let guards = tree.items.iter().position(|item| item.atom == ":if");

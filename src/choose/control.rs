@@ -197,8 +197,9 @@ impl Formulation<'_, '_, '_> {
         let is_computed = |&value: &Value| {
             self.scene.is(value, Marks::PRIVATE) && func[value].block == block && func.code(value) != Opcode::Copy
         };
-        let is_parallel =
-            func[change.origin].exits.iter().take(16).any(|&edge| func[edge].to == func[exit.edges[0]].to);
-        !is_parallel && !self.scene.new_edges[&exit.edges[0]].inputs.iter().chain(copies).any(is_computed)
+        let (to, inputs) = (func[exit.edges[0]].to, &self.scene.new_edges[&exit.edges[0]].inputs);
+        let mut parallel = func[change.origin].exits.iter().take(16).filter(|&&edge| func[edge].to == to).peekable();
+        let is_same = |&edge: &Edge| func.phis(to).iter().map(|&phi| func.input(phi, edge)).eq(inputs.iter().copied());
+        (parallel.peek().is_none() || parallel.any(is_same)) && !inputs.iter().chain(copies).any(is_computed)
     }
 }

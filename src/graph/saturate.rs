@@ -117,7 +117,8 @@ impl Saturator<'_> {
                 std::mem::take(&mut graph.grown).into_iter().map(|class| graph.find(class)).collect();
             let users: IndexSet<Id> = grown.iter().flat_map(|&class| graph.egraph[class].parents()).collect();
             for user in users {
-                if self.graph.cause(user).is_none() && self.graph.data(user).forms.contains(&user) {
+                let data = self.graph.data(user);
+                if !data.suppliers.is_empty() && data.forms.contains(&user) {
                     self.rewrite(user);
                 }
             }

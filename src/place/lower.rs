@@ -49,7 +49,12 @@ impl Scene<'_, '_> {
         }
         // Until now, a phi of a loop header was a leaf, for its inputs were still to come.
         for phi in loop_phis {
-            self.resolve_operands(phi);
+            self.place = Place::before(phi);
+            // Its users have been lowered, so if its new inputs make it needless, that takes a round.
+            if self.resolve_operands(phi) && self.first_result(Stage::Value, phi).is_some() {
+                let block = self.func()[phi].block;
+                self.draft.stale[block] |= Stale::ROUND;
+            }
             self.refine_operands(phi);
             let leaf = self.class_of(phi);
             if let Some(class) = self.add_node(phi) {

@@ -115,10 +115,12 @@ impl<W: World> Match<'_, W> {
                 self.number(term).filter(|&address| address == 0)?;
                 self.world.constant(Opcode::Null.into(), ty?)
             }
-            Kind::Form(Form::Known, _) if ty?.bits().is_some() => {
-                let number = self.number(term)?;
-                Some(self.world.number(ty?, number))
-            }
+            Kind::Form(Form::Known, _) if ty?.bits().is_some() => match self.number(term) {
+                Some(number) => Some(self.world.number(ty?, number)),
+                // It may come of floats, of which nothing is known bit by bit.
+                None if matches!(args[0].kind, Kind::Var(_)) => W::build_form(self, term),
+                None => None,
+            },
             Kind::Form(Form::Nth, _) => {
                 let position = usize::try_from(self.number(&args[0])?).ok()?;
                 self.build_all(&args[1..])?.get(position).copied()

@@ -120,7 +120,10 @@ impl<W: World> Match<'_, W> {
             Form::Sum => Some(self.numbers(args)?.into_iter().fold(0, u128::wrapping_add) & mask(bits)),
             _ => {
                 let mut count = 0;
-                self.each(args, &mut |_, _| Some(count += 1))?;
+                self.each(args, &mut |_, _| {
+                    count += 1;
+                    Some(())
+                })?;
                 Some(count)
             }
         }

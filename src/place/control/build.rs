@@ -26,6 +26,9 @@ pub(super) fn reroute(matched: &mut Match<Scene>, rule: &Rule, block: Block, edg
         }
         None => splice(matched, rhs, block).or_else(|| {
             let exit = build_exit(matched, rhs).filter(|exit| matched.world.is_news(block, exit))?;
+            // One edge of the CFG may have gone into several.
+            let scene = &mut *matched.world;
+            scene.set_flows(&exit.edges, scene.total_flow(&exit.edges).min(scene.draft.runs[block]));
             Some(Root::Exit(block, exit))
         }),
     };
@@ -208,7 +211,8 @@ fn in_new_block(
         Some(edge) => scene.share_of(scene.func()[edge].from)? * scene.draft.flow[edge],
         None => scene.total_flow(&exit.edges),
     };
-    scene.set_runs(host, flow, &exit);
+    scene.draft.runs[host] = flow;
+    scene.set_flows(&exit.edges, flow);
     scene.draft.func[host].name = passed.and_then(|edge| scene.copy_name(scene.func()[edge].to));
     scene.builder.blocks.push((host, exit));
     let edge = scene.new_edge(
@@ -228,12 +232,18 @@ impl Scene<'_, '_> {
         edges.iter().copied().collect::<IndexSet<Edge>>().iter().map(|&edge| self.draft.flow[edge]).sum()
     }
 
-    /// Sets how often a new block runs, and scales its edges to match.
-    fn set_runs(&mut self, block: Block, runs: f32, exit: &NewExit) {
-        self.draft.runs[block] = runs;
-        let scale = runs / self.total_flow(&exit.edges).max(f32::MIN_POSITIVE);
-        for edge in exit.edges.iter().copied().collect::<IndexSet<Edge>>() {
-            self.draft.flow[edge] = (self.draft.flow[edge] * scale).min(runs);
+    /// Scales the flows of some new edges, and of the new blocks beyond them, so that they sum to `total`.
+    fn set_flows(&mut self, edges: &[Edge], total: f32) {
+        let scale = total / self.total_flow(edges).max(f32::MIN_POSITIVE);
+        for edge in edges.iter().copied().collect::<IndexSet<Edge>>() {
+            let (flow, to) = ((self.draft.flow[edge] * scale).min(total), self.func()[edge].to);
+            self.draft.flow[edge] = flow;
+            if let Some(onward) =
+                self.builder.blocks.iter().find(|block| block.0 == to).map(|block| block.1.edges.clone())
+            {
+                self.draft.runs[to] = flow;
+                self.set_flows(&onward, flow);
+            }
         }
     }
 
@@ -472,7 +482,7 @@ impl Scene<'_, '_> {
         self.unexplored.truncate(unexplored);
         self.builder.effects.clear();
         let exit = exit?;
-        self.set_runs(host, 0.0, &exit);
+        self.set_flows(&exit.edges, 0.0);
         self.draft.func[host].name = self.copy_name(block);
         self.shared_blocks.insert(host, exit);
         Some((host, self.builder.passages.pop()?.redefinitions))
