@@ -1,4 +1,5 @@
 ; what: A switch in the default of a switch on the same value is more cases.
+; flags: --cost size
 ; count: switch=1 br=0
 ; needs: switch-chains
 

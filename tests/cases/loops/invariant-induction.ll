@@ -10,10 +10,8 @@ define void @f(i32 %start) {
 entry:
   br label %loop
 loop:
-  %i = phi i32 [%start, %entry], [%back, %loop]
+  %i = phi i32 [%start, %entry], [%i, %loop]
   call void @use(i32 %i)
-  %up = add i32 %i, 5
-  %back = sub i32 %up, 5
   %again = call i1 @more()
   br i1 %again, label %loop, label %done
 done:
