@@ -57,7 +57,7 @@ impl Scene<'_, '_> {
         let anchor = self.place.anchor;
         let own = match self.func().code(anchor) {
             Opcode::State => Some(anchor),
-            Opcode::Invoke if self.place.edge.is_some() => self.end_state(self.home(anchor)),
+            code if code.is(Traits::TERMINATOR) && self.place.edge.is_some() => self.end_state(self.home(anchor)),
             _ => self.state_of(anchor),
         };
         self.builder.state.or(own)
