@@ -69,6 +69,10 @@ impl Formulation<'_, '_, '_> {
             if block != user && block != func.entry() && !is_expected && !scene.is(value, Marks::PRIVATE) {
                 self.claim(node, block, Need::Steady);
             }
+            // An effect that sinks into a join takes along only the uses that it had.
+            if scene.is(value, Marks::PRESENT) && block == user && scene.may_sink(value) {
+                self.claim(node, block, Need::Ordered);
+            }
         }
     }
 

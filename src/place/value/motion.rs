@@ -189,6 +189,14 @@ impl Scene<'_, '_> {
         backwards.find(|&&inst| !self.is_speculatable(inst)).copied().filter(|&inst| self.is_effect(inst))
     }
 
+    /// Whether an instruction is the last effect before a jump.
+    pub(crate) fn may_sink(&self, inst: Value) -> bool {
+        let (func, block) = (self.func(), self.func()[inst].block);
+        self.is_effect(inst)
+            && func.code(func.terminator(block)) == Opcode::Jump
+            && self.last_effect(block) == Some(inst)
+    }
+
     /// One effect at the start of a join, the current place, for one that ends each way into it.
     pub(in crate::place) fn sink(&mut self, data: ValueData) -> Option<Value> {
         let (func, join) = (self.func(), self.place.anchor);
