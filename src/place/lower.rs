@@ -194,8 +194,9 @@ impl Scene<'_, '_> {
     pub(super) fn settle(&mut self, inst: Value) -> Option<(Value, Option<RuleId>)> {
         self.learn(inst);
         let is_effect = self.is_effect(inst);
-        // What an effect is replaced by is a state, so its result must be of no use.
-        if !is_effect || self.sites[inst].uses == 0 && !self.is(inst, Marks::NEW) {
+        // What an effect is replaced by is a state, so its result must be of no use. Edges need a pad.
+        let is_pad = || matches!(self.func().code(inst), Opcode::LandingPad | Opcode::CleanupPad | Opcode::CatchPad);
+        if !is_effect || self.sites[inst].uses == 0 && !self.is(inst, Marks::NEW) && !is_pad() {
             let stage = if is_effect { Stage::Effect } else { Stage::Value };
             if let Some((new, rule)) = self.first_result(stage, inst) {
                 return Some((new, Some(rule)));

@@ -108,8 +108,7 @@ impl Scene<'_, '_> {
             Form::Overwritten => self.is_overwritten(subject),
             Form::Doomed => {
                 let rest = &self.func()[func[subject].block].insts;
-                let is_last =
-                    func.code(*rest.last()?) == Opcode::Unreachable && func.pad(func[subject].block) != Some(subject);
+                let is_last = func.code(*rest.last()?) == Opcode::Unreachable;
                 let is_volatile = func.code(subject) == Opcode::Opaque;
                 is_last && !is_volatile && self.passes_through(&[subject]) && self.passes_through(self.after(subject)?)
             }
