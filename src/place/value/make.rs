@@ -103,7 +103,12 @@ impl Scene<'_, '_> {
                 return None;
             }
             data = ValueData { args: data.args, name: None, ..first.clone() };
-            for &model in &models[1..] {
+            // A store that a load has made safe may promise no more of the address than that load.
+            let is_witness = |&load: &Value| {
+                op.code == Opcode::Store && func.code(load) == Opcode::Load && func.arg(load, 0) == data.args[0]
+            };
+            let witnesses: Vec<Value> = matched.iter().copied().filter(is_witness).collect();
+            for &model in models[1..].iter().chain(&witnesses) {
                 self.draft.func.keep_common(&mut data, model);
             }
         } else if !func.fixed_operands_all(op, data.args.len(), |index| func.as_int(data.args[index]), |_| true) {
