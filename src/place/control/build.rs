@@ -401,10 +401,17 @@ impl Scene<'_, '_> {
         self.cfg.is_reachable(block) && self.func().pad(block).is_some()
     }
 
-    /// A terminator has room for the metadata of one loop.
+    /// A terminator has room for the metadata of one loop, which then counts for every loop that it closes.
     fn is_one_loop(&self, edges: &[Edge]) -> bool {
-        let mut loops = edges.iter().take(16).filter_map(|&edge| self.func()[edge].loop_id);
-        loops.next().is_none_or(|first| loops.all(|other| other == first))
+        let (func, cfg) = (self.func(), self.cfg);
+        let mut edges = edges.iter().take(16).map(|&edge| func[edge]);
+        let Some(marked) = edges.clone().find(|edge| edge.loop_id.is_some()) else { return true };
+        let closes_loop =
+            |to: Block| cfg.is_reachable(to) && cfg.is_header(to) && cfg.rank(to) <= cfg.rank(self.origin());
+        edges.all(|edge| match edge.loop_id {
+            None => edge.to == marked.to || !closes_loop(edge.to),
+            id => id == marked.loop_id,
+        })
     }
 
     fn may_redirect(&self, old: Edge, new: Edge) -> bool {
