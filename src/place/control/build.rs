@@ -420,7 +420,12 @@ impl Scene<'_, '_> {
             func[func[old].from].exits.iter().take(15).copied().filter(|&edge| edge != old).chain([new]).collect();
         let is_result = |&input: &Value| input == func.terminator(func[old].from);
         let is_normal = func[func[old].from].exits[0] == old;
+        // All ways out of a funclet must unwind to one place, so none may change while another remains.
+        let exit = &func[func.terminator(func[old].from)];
+        let is_in_funclet =
+            exit.args.iter().any(|&arg| matches!(func.code(arg), Opcode::CleanupPad | Opcode::CatchPad));
         self.is_pad(func[old].to) == self.is_pad(func[new].to)
+            && !(is_in_funclet && self.is_pad(func[old].to) && func[func[old].to].preds.len() > 1)
             && self.is_one_loop(&siblings)
             && self.differs(old, new)
             && (is_normal || !self.new_edges[&new].inputs.iter().any(is_result))
