@@ -152,9 +152,13 @@ impl Scene<'_, '_> {
         }
     }
 
-    /// Whether a value is not defined anew once `block` has been entered.
+    /// Whether a value is not defined anew once `block` has been entered. A constant that may trap
+    /// is worked out at each use.
     pub(super) fn is_above(&self, value: Value, block: Block) -> bool {
-        self.func().code(value).is(Traits::LEAF) || self.cfg.rank(self.home(value)) < self.cfg.rank(block)
+        match self.func().code(value).is(Traits::LEAF) {
+            true => !self.is_trapping_constant(value),
+            false => self.cfg.rank(self.home(value)) < self.cfg.rank(block),
+        }
     }
 
     /// Adds an instruction just before the current place, as part of an offer.

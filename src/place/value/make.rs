@@ -16,7 +16,8 @@ impl Scene<'_, '_> {
     /// An instruction at the current place, or an existing value that does the same.
     pub(in crate::place) fn make(&mut self, data: ValueData) -> Option<Value> {
         let is_phi = data.op.code == Opcode::Phi;
-        if data.op.code == Opcode::Select && !data.ty.is_choosable() {
+        let traps = || data.args.iter().any(|&arg| self.is_trapping_constant(arg));
+        if data.op.code == Opcode::Select && (!data.ty.is_choosable() || traps()) {
             return None;
         }
         // Only a block of its own puts an instruction on an edge, where the result of an invoke exists.
