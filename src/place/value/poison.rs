@@ -248,7 +248,10 @@ impl Check<'_, '_, '_> {
             self.plan.steps[step].flags = Some(Flags::empty());
         }
         let is_new = matches!(term.part, Part::New(_));
+        // One poison lane spoils all that it is cast into, which may be more than it spoiled before.
+        let joins_lanes = op.code == Opcode::BitCast && self.op(self.operands(term)[0].part).1.is_vector();
         let is_plain = op.code.is(Traits::PURE)
+            && !joins_lanes
             && !scene.may_make_poison(op, ty, amount)
             && !(is_new && scene.may_trap(op, amount));
         // The inputs of another phi are of another time, so they have to be defined on their own.
