@@ -156,6 +156,16 @@ impl Target {
 }
 
 impl Function {
+    /// Whether every index of a `getelementptr` is a small constant that is not negative.
+    pub(crate) fn steps_forward(&self, gep: Value) -> bool {
+        let widest = self.target.pointer(self[gep].ty).index_bits.clamp(1, 32);
+        self[gep].args[1..].iter().all(|&index| {
+            self.as_int(index)
+                .zip(self[index].ty.bits())
+                .is_some_and(|(steps, bits)| steps >> (bits.min(widest) - 1) == 0)
+        })
+    }
+
     /// The constant part, in bytes, of what a `getelementptr` adds to its base `args[0]`.
     ///
     /// Each index that is not constant goes to `variable` with its stride. Offset and strides are

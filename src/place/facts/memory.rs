@@ -92,10 +92,8 @@ impl Scene<'_, '_> {
             _ => return false,
         };
         // An `inbounds` on the way could make the address poison, unless it never steps outside.
-        let address = &func[func.arg(load, 0)];
-        let is_direct = func.arg(load, 0) == access.base
-            || func.resolve(address.args[0]) == access.base
-                && address.args[1..].iter().all(|&index| func.as_int(index).is_some_and(|number| number >> 31 == 0));
+        let address = func.arg(load, 0);
+        let is_direct = address == access.base || func.arg(address, 0) == access.base && func.steps_forward(address);
         is_direct
             && Access { offset: 0, size, ..access }.covers(&access)
             && func[load].align_log2 <= align_log2.min(access.offset.trailing_zeros() as u8)

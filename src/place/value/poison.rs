@@ -302,11 +302,7 @@ impl Check<'_, '_, '_> {
             }
         };
         // With one index, or none that is negative, flags mean the same for any spelling of an offset.
-        let is_direct = |value: Value| {
-            scene.func()[value].args[1..]
-                .iter()
-                .all(|&index| scene.func().as_int(index).is_some_and(|number| number >> 31 == 0))
-        };
+        let is_direct = |value: Value| scene.func().steps_forward(value);
         if op.code == Opcode::Gep
             && offset(term.part).is_some()
             && offset(term.part) == offset(Part::Have(old))
