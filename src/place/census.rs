@@ -1,6 +1,7 @@
 //! Passes over the whole function that come before any rule: positions, states, uses, captures.
 
 use super::{Marks, Scene};
+use crate::draft::Stale;
 use crate::ir::{Block, Effects, Opcode, Promises, Role, Type, Value, ValueData};
 
 impl Scene<'_, '_> {
@@ -118,6 +119,13 @@ impl Scene<'_, '_> {
                     _ => everything,
                 };
             }
+        }
+        // The writes to an alloca that nothing reads must go in the same round as its lifetime markers.
+        let is_unread = |object: Value| self.is(object, Marks::SCOPED) && !self.is(object, everything);
+        let writes = |&inst: &Value| func[inst].args.iter().any(|&arg| objects[arg].is_some_and(is_unread));
+        if roots.iter().any(|&root| is_unread(root)) {
+            let blocks: Vec<Block> = insts().filter(writes).map(|inst| func[inst].block).collect();
+            blocks.into_iter().for_each(|block| self.draft.stale[block] |= Stale::ROUND);
         }
     }
 }
