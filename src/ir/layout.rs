@@ -96,7 +96,7 @@ impl Target {
         Some(Layout { store_size, align })
     }
 
-    fn scalar_bits(&self, ty: Type) -> Option<u64> {
+    pub(crate) fn scalar_bits(&self, ty: Type) -> Option<u64> {
         match *ty.kind() {
             TypeKind::Int(bits) => Some(bits.into()),
             TypeKind::Float(kind) => Some(kind.bits().into()),

@@ -109,6 +109,9 @@ impl Scene<'_, '_> {
                 op.code == Opcode::Store && func.code(load) == Opcode::Load && func.arg(load, 0) == data.args[0]
             };
             let witnesses: Vec<Value> = matched.iter().copied().filter(is_witness).collect();
+            // Storing back what it read would spoil any padding.
+            let is_dense = |ty: Type| func.target.scalar_bits(ty).is_some_and(|bits| bits % 8 == 0);
+            witnesses.iter().all(|&load| is_dense(func[load].ty)).then_some(())?;
             for &model in models[1..].iter().chain(&witnesses) {
                 self.draft.func.keep_common(&mut data, model);
             }
