@@ -106,6 +106,7 @@ impl Scene<'_, '_> {
             Form::Current => self.is_current(subject, self.place.edge?),
             Form::Local => self.is_local(subject),
             Form::Overwritten => self.is_overwritten(subject),
+            Form::Retypes => self.retypes(subject),
             Form::Doomed => {
                 let rest = &self.func()[func[subject].block].insts;
                 let is_last = func.code(*rest.last()?) == Opcode::Unreachable;

@@ -122,6 +122,7 @@ forms! {
     Invalid     "invalid"      "s>1"      [RESULT PLACE STATIC];
     Local       "local"        "p>1"      [RESULT PLACE STATIC];
     Overwritten "overwritten"  "S>1"      [RESULT PLACE STATIC];
+    Retypes     "retypes"      "S>1"      [RESULT PLACE STATIC];
     Doomed      "doomed"       "S>1"      [RESULT PLACE STATIC];
     Assumption  "assumption"   "O>1"      [RESULT PLACE STATIC];
     NoReturn    "noreturn"     "O>1"      [RESULT PLACE STATIC];

@@ -122,6 +122,19 @@ impl Scene<'_, '_> {
             && !insts.iter().any(|&inst| self.func().effects(self.func()[inst].op).intersects(stops))
     }
 
+    /// Whether a store may give its bytes another type than the store before it or the load of its
+    /// value did. Loads of the new type could then step over the write that made those bytes.
+    pub(in crate::place) fn retypes(&self, store: Value) -> bool {
+        let func = self.func();
+        let is = |code, inst: Value| func.code(inst) == code && func.arg(inst, 0) == func.arg(store, 0);
+        let has_same_tag = |other| self.access(other).tag == self.access(store).tag;
+        match self.state_of(store) {
+            _ if func.code(store) != Opcode::Store => true,
+            Some(last) if is(Opcode::Store, last) => self.access(last).tag.is_some() && !has_same_tag(last),
+            _ => !is(Opcode::Load, func.arg(store, 1)) || !has_same_tag(func.arg(store, 1)),
+        }
+    }
+
     /// Whether nothing can ever read what a store, a block write or a lifetime marker leaves behind.
     pub(in crate::place) fn is_overwritten(&self, write: Value) -> bool {
         let func = self.func();
