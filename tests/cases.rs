@@ -37,6 +37,8 @@ struct Case {
     text: String,
     flags: Vec<String>,
     needs: Vec<String>,
+    /// The text of a trap that forbids the rewrite.
+    because: Option<String>,
     /// The version of the LLVM that has to accept the output.
     llvm: String,
     /// The `count`, `has` and `lacks` headers.
@@ -54,6 +56,7 @@ impl Case {
                 "what" => {}
                 "flags" => case.flags.extend(words),
                 "needs" => case.needs.extend(words),
+                "because" => case.because = Some(value.into()),
                 "llvm" => case.llvm = value.into(),
                 "count" => case.expectations.extend(words.map(|bound| (key.into(), bound))),
                 "has" | "lacks" => case.expectations.push((key.into(), value.into())),
@@ -78,6 +81,10 @@ impl Case {
         }
         if let Some((key, value)) = self.unmet(&own) {
             return Err(format!("`{key}: {value}` is not met by\n{own}").into());
+        }
+        if let Some(reason) = &self.because {
+            let tempted = self.optimize(&self.text.replace(reason, ""), &[])?;
+            require(self.unmet(&tempted).is_some(), format!("it passes without `{reason}`"))?;
         }
         self.check_needs()?;
         self.check_debug_information_changes_nothing()

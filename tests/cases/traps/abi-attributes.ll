@@ -1,6 +1,7 @@
 ; what: Calls that pass an argument in different ways stay apart.
 ; flags: --cost count
 ; count: call=4
+; because: inreg
 
 declare i32 @report(i32)
 declare void @left()

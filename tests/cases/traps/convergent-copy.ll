@@ -1,5 +1,6 @@
 ; what: A block with a convergent call is not copied for threading.
 ; count: call=6 phi=1
+; because: convergent
 
 declare void @barrier() convergent
 declare void @left()

@@ -1,6 +1,7 @@
 ; what: Convergent calls in two arms are not merged after the join.
 ; flags: --cost count
 ; count: call=4
+; because: convergent
 
 declare i32 @vote(i32) convergent nounwind willreturn memory(none)
 declare void @left()

@@ -1,6 +1,7 @@
 ; what: A division does not move above a call that may never return.
 ; flags: --cost count
 ; lacks: sdiv ... br i1
+; because: call void @left()
 
 declare void @use(i32)
 declare void @left()

@@ -1,5 +1,6 @@
 ; what: A call may write to a local whose address it has seen.
 ; count: load=1 store=1
+; because: call void @useptr(ptr %local)
 
 declare void @useptr(ptr)
 declare void @middle()

@@ -1,6 +1,7 @@
 ; what: Loads do not sink past a store that overtakes one of them.
 ; flags: --cost count
 ; count: load=2
+; because: store i32 0, ptr %q
 
 declare void @right()
 

@@ -1,6 +1,7 @@
 ; what: Calls that must be tail calls stay before their returns.
 ; flags: --cost count
 ; count: call=2 ret=2
+; because: musttail
 
 declare i32 @step(i1, i32)
 

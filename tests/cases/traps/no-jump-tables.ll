@@ -1,5 +1,6 @@
 ; what: A function that forbids jump tables gets no lookup table.
 ; count: load=0
+; because: "no-jump-tables"="true"
 
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 target triple = "x86_64-unknown-linux-gnu"

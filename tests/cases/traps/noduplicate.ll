@@ -1,5 +1,6 @@
 ; what: A block with a noduplicate call is not copied for threading.
 ; count: call=6 phi=1
+; because: noduplicate
 
 declare void @barrier() noduplicate
 declare void @left()

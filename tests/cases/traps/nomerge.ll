@@ -1,6 +1,7 @@
 ; what: Calls marked nomerge stay apart.
 ; flags: --cost count
 ; count: call=4
+; because: nomerge
 
 declare i32 @report(i32)
 declare void @left()

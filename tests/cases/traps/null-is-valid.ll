@@ -1,6 +1,7 @@
 ; what: Where null is an address, an edge that brings it to a store stays.
 ; has: null
 ; count: store>=1 br=1
+; because: null_pointer_is_valid
 
 declare ptr @find()
 

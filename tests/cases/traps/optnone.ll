@@ -1,5 +1,6 @@
 ; what: A function marked optnone stays as it is.
 ; count: add=1 br=1
+; because: optnone
 
 define i32 @f(i32 %x) noinline optnone {
 entry:

@@ -1,5 +1,6 @@
 ; what: After setjmp returns again, a local holds what was stored later.
 ; count: load=1 store=2
+; because: returns_twice
 
 declare i32 @setjmp(ptr) returns_twice
 declare void @risky()

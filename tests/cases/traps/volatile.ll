@@ -1,5 +1,6 @@
 ; what: Volatile accesses are neither forwarded, merged nor dropped.
 ; count: load=2 store=2
+; because: volatile
 
 define i32 @f(ptr %p) {
 entry:

@@ -1,14 +1,12 @@
 ; what: Operations on constants fold, floats too.
-; count: total=1
-; has: ret i32 43
+; count: total=2
+; has: store double 3.25 ... ret i32 42
 ; needs: constants
 
-define i32 @f() {
+define i32 @f(ptr %p) {
 entry:
-  %product = mul i32 6, 7
   %sum = fadd double 1.25, 2.0
-  %above = fcmp ogt double %sum, 3.0
-  %one = zext i1 %above to i32
-  %r = add i32 %product, %one
-  ret i32 %r
+  store double %sum, ptr %p
+  %product = mul i32 6, 7
+  ret i32 %product
 }
