@@ -3,6 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
+use crate::collections::IndexSet;
 use crate::ir::{Cfg, Function, Opcode, Traits, Value};
 
 /// The instruction that followed each one in the input, where a record moves if its own is gone.
@@ -52,11 +53,11 @@ impl Anchors {
         // A terminator that was replaced has become a copy of what took its place.
         let heir =
             |inst: Value| (func.code(inst) == Opcode::Copy && func[inst].ty.is_void()).then(|| func[inst].args[0]);
-        let mut gone = Vec::new();
+        let mut gone = IndexSet::default();
         let mut at = Some(anchor);
         while let Some(inst) = at.filter(|&inst| positions[inst].is_none()) {
-            gone.push(inst);
-            at = self.0[inst].expand().or_else(|| heir(inst));
+            // An effect that was dropped is a copy of an earlier one, so the way may lead in a circle.
+            at = if gone.insert(inst) { self.0[inst].expand().or_else(|| heir(inst)) } else { None };
         }
         // The next record that comes this way takes one step.
         if let Some(last) = at.or_else(|| gone.pop()) {
