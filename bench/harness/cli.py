@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import diff, faults, quality, resources, suite
+from . import diff, extraction, faults, quality, resources, suite
 from .corpus import Corpus
 from .llvm import PEERS, Llvm
 from .process import ROOT, CommandError, note
@@ -26,6 +26,8 @@ MEASURES: dict[str, Callable[[Setup, Namespace], Iterable[Table]]] = {
     "growth": lambda setup, _: [resources.growth(setup)],
     "faults": lambda setup, args: [faults.faults(setup, args.stages, f"-{args.llc}")],
     "rules": lambda setup, _: [quality.rules(setup)],
+    "extractors": lambda setup, _: [extraction.extractors(setup)],
+    "saturation": lambda setup, _: [extraction.saturation(setup)],
     "tests": lambda setup, args: suite.tests(setup, args.llvm_tests, args.verbose),
 }
 

@@ -41,7 +41,9 @@ struct Row {
     /// The functions that some extractor improves, and those of them whose optimum is known.
     improvable: usize,
     exact: usize,
-    /// Over the latter, the share of the best saving from `start` that this extractor gets.
+    /// Over the latter, what this extractor and the optimum save from `start`, and the first as a share.
+    saving: f64,
+    best_saving: f64,
     saving_percent: Option<f64>,
     seconds: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -94,6 +96,7 @@ fn row(trials: &[&Trial], extractor: usize, [rules, model, name]: [String; 3]) -
     let (after, bound) =
         (total(trials, &|trial| trial.answers.costs[extractor]), total(trials, &|trial| trial.answers.bound));
     let saving = total(&exact, &|trial| trial.start - trial.answers.costs[extractor]);
+    let best_saving = total(&exact, &|trial| trial.start - trial.answers.bound);
     Row {
         rules,
         model,
@@ -105,7 +108,9 @@ fn row(trials: &[&Trial], extractor: usize, [rules, model, name]: [String; 3]) -
         gap_percent: percentage(after - bound, bound),
         improvable: improvable().count(),
         exact: exact.len(),
-        saving_percent: percentage(saving, total(&exact, &|trial| trial.start - trial.answers.bound)),
+        saving: units(saving),
+        best_saving: units(best_saving),
+        saving_percent: percentage(saving, best_saving),
         seconds: trials.iter().map(|trial| trial.answers.seconds[extractor]).sum(),
         bytes: None,
     }
