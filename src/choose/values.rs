@@ -1,10 +1,13 @@
 //! The nodes for new values, and for offers to replace values.
 
-use phisat_extract::Node;
+use phisat_extract::{Cost, Node, Operation};
 
 use super::{Formulation, INERTIA, Need};
 use crate::ir::{Block, Effects, Opcode, Traits, Value};
 use crate::place::{Change, Marks};
+
+/// Hot loops run far more often than is guessed, so work that a path did not need counts this many times.
+const DOUBT: f32 = 16.0;
 
 impl Formulation<'_, '_, '_> {
     /// Gives a new value its nodes, and says whether it has any.
@@ -76,16 +79,33 @@ impl Formulation<'_, '_, '_> {
         }
     }
 
+    /// What it costs beyond its price to compute a value further up: it has to be kept until each
+    /// use, and it may run on paths that did without it.
+    fn surcharge(&self, old: &[Value], new: Value) -> Cost {
+        let (func, runs) = (self.func(), &self.scene.draft.runs);
+        if old.len() < 2 || !func.is_pure(func[new].op) {
+            return 0;
+        }
+        let before = || old.iter().map(|&value| runs[func[value].block]);
+        let wasted = (runs[func[new].block] - before().sum::<f32>()).max(0.0);
+        let kept = self.prices.plain(Operation::PhiInput).per_run as f32 * before().sum::<f32>();
+        (kept + self.prices.instruction(new).per_run as f32 * wasted * DOUBT) as Cost
+    }
+
     pub(super) fn add_replacement(&mut self, offer: usize, old: &[Value], new: Value) -> bool {
         if !self.require(new) {
             return false;
         }
         let func = self.func();
         let moves_effect = func.effects(func[new].op).intersects(Effects::ORDERED) && self.scene.is(new, Marks::NEW);
-        let mut nodes = Vec::new();
+        let (mut nodes, mut surcharge) = (Vec::new(), self.surcharge(old, new));
         for &value in old {
             let block = self.scene.home(value);
-            let node = self.problem.add_node(self.value_class(value), INERTIA, self.classes(&[new]));
+            let node = self.problem.add_node(
+                self.value_class(value),
+                INERTIA + std::mem::take(&mut surcharge),
+                self.classes(&[new]),
+            );
             self.offered.push((node, offer));
             self.note_uses(node, &[new], block);
             for block in [block, func[new].block].into_iter().filter(|_| moves_effect) {

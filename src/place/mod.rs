@@ -13,6 +13,7 @@ mod lower;
 mod offer;
 mod site;
 mod value;
+mod words;
 mod world;
 
 use cranelift_entity::SecondaryMap;

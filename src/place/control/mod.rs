@@ -5,8 +5,10 @@
 
 mod build;
 mod copy;
+mod exits;
 mod patterns;
 mod pool;
+mod shared;
 mod tidy;
 mod twin;
 
@@ -17,6 +19,8 @@ use super::{Change, Marks, Offer, Place, Scene};
 use crate::collections::{HashMap, IndexMap};
 use crate::ir::{Args, Block, Edge, Value};
 use crate::rewrite::{Hints, Match, RuleId, Stage};
+
+type Edges = SmallVec<[Edge; 4]>;
 
 /// An edge that is not yet in the CFG.
 #[derive(Clone, Debug, Default)]
@@ -31,7 +35,7 @@ pub(crate) struct NewEdge {
 #[derive(Debug)]
 pub(crate) struct NewExit {
     pub terminator: Value,
-    pub edges: SmallVec<[Edge; 4]>,
+    pub edges: Edges,
     /// The effects that run before it, used or not.
     pub effects: Vec<Value>,
 }
@@ -127,7 +131,7 @@ impl Scene<'_, '_> {
         self.explore();
     }
 
-    fn redirectable_edges(&self, block: Block) -> SmallVec<[Edge; 4]> {
+    fn redirectable_edges(&self, block: Block) -> Edges {
         use crate::ir::Opcode::*;
         let is_plain =
             matches!(self.func().code(self.func().terminator(block)), Jump | Br | Switch | Invoke | CleanupRet);

@@ -14,8 +14,7 @@ impl Scene<'_, '_> {
     pub(in crate::place) fn last_write(&self, load: Value, mut state: Value) -> Value {
         let func = self.func();
         let access = self.access(load);
-        let is_constant = access.object.is_some_and(|object| self.is_read_only(object))
-            || func.attachments(load).iter().any(|attachment| attachment.meaning == Meaning::Invariant);
+        let is_constant = access.object.is_some_and(|object| self.is_read_only(object)) || self.is_invariant(load);
         if is_constant {
             return self.entry_state(func.entry()).unwrap_or(state);
         }
@@ -33,6 +32,10 @@ impl Scene<'_, '_> {
             state = earlier;
         }
         state
+    }
+
+    fn is_invariant(&self, load: Value) -> bool {
+        self.func().attachments(load).iter().any(|attachment| attachment.meaning == Meaning::Invariant)
     }
 
     /// The state that ends the dominator of a join, if no path from there writes to `access`.
@@ -85,7 +88,11 @@ impl Scene<'_, '_> {
                 (global.size.filter(|_| global.non_null), global.align_log2)
             }
             // Once something may have written to it, it may have been freed.
-            (Opcode::Param, _) if !self.tidying && self.state_of(load) == self.entry_state(func.entry()) => {
+            (Opcode::Param, _)
+                if !self.tidying
+                    && !self.is_invariant(load)
+                    && self.state_of(load) == self.entry_state(func.entry()) =>
+            {
                 let attributes = func.params[base.op.detail as usize].1;
                 (Some(attributes.dereferenceable), attributes.align_log2)
             }
