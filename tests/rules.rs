@@ -43,6 +43,7 @@ const MISTAKES: &[[&str; 3]] = &[
     ["(rule r (add ?x ?y) = (add «(zext ?x)» ?y))", "converts a type to itself", ""],
     ["(rule r (add ?x 0) = (zext «(trunc ?x)»))", "which type", "`(like ?x"],
     ["(rule r «(add ?x)» = ?x)", "takes 2 operands", ""],
+    ["(rule r (?op ?x ?y) = «(?op ?y)»)", "matched with 2 operands", ""],
     ["(rule r (sub («add.nsw» ?x ?y) ?y) = ?x)", "holds only at a place", "write `=>`"],
     ["(rule r («load» _ _) = 0)", "holds only at a place", "write `=>`"],
     ["(rule r («known» ?x) = ?x)", "cannot be matched", ""],

@@ -222,6 +222,11 @@ impl<'a> Compiler<'a> {
         let args = self.operands(rest)?;
         let draft = self.draft(Kind::OpVar { slot, inverse }, args, b'a', source);
         let typed = draft.args.iter().take_while(|arg| !arg.is_list() && !matches!(arg.kind, Kind::Repeat(_)));
+        let (count, known) = (typed.clone().count(), self.variables[usize::from(slot)].signature.len());
+        if known > 0 && count + 1 != known {
+            let message = format!("`{}` was matched with {} operands, but has {count} here", head.atom, known - 1);
+            return Err(Complaint::new(&source.span, message));
+        }
         for (position, part) in std::iter::once(&draft).chain(typed).enumerate() {
             if position == self.variables[usize::from(slot)].signature.len() {
                 let sort = self.sorts.letter(b'a');
