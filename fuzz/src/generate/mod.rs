@@ -215,12 +215,15 @@ impl Builder {
     }
 
     fn print(&mut self, name: &str, params: &str) -> String {
-        let mut body = String::new();
+        let (mut body, has_records) = (String::new(), self.one_in(6));
+        let record = format!("    #dbg_value({} %v0, !9, !DIExpression(), !10)\n", self.int());
+        let record =
+            |line: &str| if has_records && !line.contains(" phi ") && !line.contains("pad ") { &*record } else { "" };
         for (index, block) in self.blocks.iter().enumerate() {
             _ = writeln!(body, "b{index}:");
-            block.phis.iter().chain(&block.body).for_each(|line| body.extend(["  ", line, "\n"]));
+            block.phis.iter().chain(&block.body).for_each(|line| body.extend([record(line), "  ", line, "\n"]));
             let labels = block.targets.iter().map(|target| format!("label %b{target}")).chain(["\n".into()]);
-            body.push_str("  ");
+            body.extend([record(&block.exit), "  "]);
             block.exit.split('^').zip(labels).for_each(|(text, label)| body.extend([text, &label]));
         }
         let personality = match (body.contains("cleanuppad"), body.contains("landingpad")) {

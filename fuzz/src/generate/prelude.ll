@@ -40,3 +40,6 @@ declare i32 @__CxxFrameHandler3(...)
 !6 = !{!7, !7, i64 0}
 !7 = !{!"other", !8, i64 0}
 !8 = !{!"types"}
+!9 = !DILocalVariable(name: "first", scope: !11)
+!10 = !DILocation(line: 1, scope: !11)
+!11 = distinct !DISubprogram(name: "f")
