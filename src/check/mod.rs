@@ -7,6 +7,7 @@ mod concrete;
 mod domain;
 mod exec;
 mod program;
+pub mod prove;
 mod refine;
 mod report;
 pub mod semantics;

@@ -3,6 +3,7 @@
 mod compare;
 mod files;
 mod opt;
+mod prove;
 mod settings;
 mod verify;
 
@@ -26,6 +27,7 @@ struct Arguments {
 enum Command {
     Opt(opt::Arguments),
     Compare(compare::Arguments),
+    Prove(prove::Arguments),
     Verify(verify::Arguments),
 }
 
@@ -57,6 +59,7 @@ pub fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Compare(arguments) => compare::run(&arguments),
         Command::Opt(arguments) => opt::run(&arguments),
+        Command::Prove(arguments) => prove::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
     };
     result.unwrap_or_else(|failure| {

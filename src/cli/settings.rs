@@ -97,6 +97,9 @@ impl RuleChoice {
         if rules.list().is_empty() {
             tell("warning: there are no rules, so nothing will change; the name of a rule file ends in .rules");
         }
+        if self.rules.is_some() {
+            super::prove::check_changed(&rules)?;
+        }
         Ok(rules)
     }
 }

@@ -19,7 +19,7 @@ mod world;
 pub(crate) use budget::Budget;
 pub(crate) use guard::truth;
 pub(crate) use index::{Hints, Opcodes, Operands, Stage};
-pub(crate) use matcher::{Bound, Continuation, Match};
+pub(crate) use matcher::{Bound, Continuation, Match, fit};
 pub(crate) use rule::{Kind, Rule, RuleId, Sort, Term};
 pub use rules::{RuleError, RuleInfo, Rules};
 pub(crate) use vocabulary::Form;

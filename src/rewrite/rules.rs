@@ -161,6 +161,11 @@ impl Rules {
         &self.0.declared
     }
 
+    /// A rule once for each choice of its `:for`.
+    pub(crate) fn instances(&self, id: RuleId) -> impl Iterator<Item = &Rule> {
+        self.0.instances.iter().filter(move |rule| rule.id == id)
+    }
+
     pub(crate) fn info(&self, id: RuleId) -> &RuleInfo {
         &self.0.declared[id.0 as usize]
     }
