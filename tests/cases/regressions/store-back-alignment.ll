@@ -7,7 +7,8 @@ define i32 @back(i64 %i, i1 %c, i32 %v, i64 %k) {
 e:
   %m = alloca [64 x i8], align 16
   %p = getelementptr i8, ptr %m, i64 %i
-  %o = load i32, ptr %p, align 1
+  store i32 0, ptr %m
+  %o = load i32, ptr %p, align 1, !noundef !{}
   br i1 %c, label %a, label %j
 a:
   store i32 %v, ptr %p, align 16
