@@ -135,7 +135,15 @@ impl Case<'_> {
                 self.application(&term.kind, &operands, ty, origin)
             }
             Kind::Op(..) | Kind::Form(Form::Null | Form::Undef | Form::Poison | Form::Offset | Form::Effect, _) => {
-                let operands = self.patterns(args, inner)?;
+                let operands = match (&term.kind, args) {
+                    // One unknown index can move a pointer as any number of them can.
+                    (Kind::Op(op, _), [fixed @ .., more])
+                        if op.code == Opcode::Gep && more.is_variadic() && is_wild(more) =>
+                    {
+                        [self.patterns(fixed, inner)?, self.patterns(&more.args, inner)?].concat()
+                    }
+                    _ => self.patterns(args, inner)?,
+                };
                 let id = self.add(What::Word(term.kind.clone()), &operands, ty, origin);
                 self.check_matched(id)?;
                 Ok(id)
