@@ -1,4 +1,4 @@
-"""The command lines of bench/run and bench/diff."""
+"""The command lines of bench/run, bench/diff and bench/fit."""
 
 import json
 import os
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import diff, extraction, faults, quality, resources, suite
+from . import diff, extraction, faults, quality, resources, sizes, suite
 from .corpus import Corpus
 from .llvm import PEERS, Llvm
 from .process import ROOT, CommandError, note
@@ -20,6 +20,8 @@ BY_NAME = {program.name: program for program in PROGRAMS}
 MEASURES: dict[str, Callable[[Setup, Namespace], Iterable[Table]]] = {
     "left": lambda setup, _: [quality.left(setup)],
     "bytes": lambda setup, _: [quality.object_bytes(setup)],
+    "signs": lambda setup, _: [sizes.signs(setup)],
+    "runtime": lambda setup, _: [sizes.runtime_calls(setup)],
     "executed": lambda setup, _: [quality.executed(setup)],
     "time": lambda setup, _: [resources.time(setup)],
     "memory": lambda setup, _: [resources.memory(setup)],
@@ -86,6 +88,18 @@ def diff_main() -> int:
         return diff.diff(setup, module, args.peer, args.cost, args.top, args.keep)
 
     return _report(args, tables)
+
+
+def fit_main() -> int:
+    """Run bench/fit and return its exit code."""
+    parser = _parser("Fit the size models to llc, and rewrite extract/models/size.", "bench/fit thumb rv32")
+    parser.add_argument("targets", nargs="*", metavar="TARGET", help=f"{', '.join(sizes.TARGETS)} (default: all)")
+    parser.set_defaults(runs=1)
+    args = parser.parse_args()
+    for name in set(args.targets) - set(sizes.TARGETS):
+        parser.error(f"unknown target {name!r}; choose from {', '.join(sizes.TARGETS)}")
+    args.programs = [name for target in args.targets or sizes.TARGETS for name in sizes.TARGETS[target]]
+    return _report(args, lambda setup: [sizes.signs(setup, refit=True)])
 
 
 def _parser(description: str, example: str) -> ArgumentParser:

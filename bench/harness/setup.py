@@ -15,6 +15,13 @@ COSTS = ("count", "size", "speed")
 PHISAT_LIMIT_S = 300
 
 
+def build(*options: str) -> Path:
+    """Have cargo build one executable of this checkout."""
+    command = ("cargo", "build", *options, "--message-format=json-render-diagnostics")
+    messages = map(json.loads, run(*command, "--manifest-path", ROOT / "Cargo.toml").splitlines())
+    return next(Path(message["executable"]) for message in messages if message.get("executable"))
+
+
 @dataclass
 class Setup:
     """The choices of one run."""
@@ -42,9 +49,7 @@ class Setup:
         if self.binary:
             return self.binary.resolve()
         note("building phisat")
-        build = ("cargo", "build", "--release", "--bin=phisat", "--message-format=json-render-diagnostics")
-        messages = map(json.loads, run(*build, "--manifest-path", ROOT / "Cargo.toml").splitlines())
-        return next(Path(message["executable"]) for message in messages if message.get("executable"))
+        return build("--release", "--bin=phisat")
 
     def output(self) -> Path:
         """Where the next result goes, cleared so that an old one cannot pass for it."""

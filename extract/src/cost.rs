@@ -48,6 +48,43 @@ pub enum Operation {
     Unreachable,
     /// A constant table; its `operands` are its bytes.
     Table,
+
+    // The rest are extras; see `CostModel::has_extras`.
+    /// A load or a store through a computed address, described by its offset and its variable indices.
+    Displacement,
+    /// Any other use of such an address or of a stack slot, which needs it in a register.
+    Address,
+    /// A variable index that is scaled by a power of two above 1.
+    Scale,
+    /// A variable index that is scaled by any other number.
+    Stride,
+    /// A use of a global's address, other than to call it.
+    Symbol,
+    /// A constant operand of a call or a select, or a null pointer that is not just compared with.
+    Constant,
+    /// An operand of 8 or 16 bits whose upper bits matter and that no load has extended.
+    Narrow,
+    /// Logic on conditions.
+    Combine,
+    /// A branch or a select on a condition that is neither a comparison nor such logic.
+    Test,
+    /// A branch or a select on a comparison from another block, described as that comparison.
+    Retest,
+    /// An edge from a block with several exits to one with phis.
+    Split,
+    /// An input of a phi that has other uses too.
+    Copy,
+    /// A value with several uses.
+    Shared,
+    /// A value that is used outside its block.
+    Carried,
+    /// A value that has to outlive a call.
+    Saved,
+    /// A use of a value beyond a call.
+    Reload,
+    /// A call or a store before a jump that has a twin before another jump to the same block, so that
+    /// a code generator can merge the two. Its `operands` are those that are equal. Its price is a credit.
+    Twin,
 }
 
 /// An instruction as a cost model sees it.
@@ -83,4 +120,10 @@ impl Price {
 pub trait CostModel: Send + Sync {
     /// The price of one instruction.
     fn price(&self, instruction: Instruction) -> Price;
+
+    /// Whether to ask for the operations from [`Operation::Displacement`] on. They are paid on top of the
+    /// instructions, for what a code generator makes of their context, and take time to find.
+    fn has_extras(&self) -> bool {
+        false
+    }
 }

@@ -17,14 +17,14 @@ const FORMAT: i64 = 1;
 /// The largest number in a file. With it, no `u32` of words or operands overflows a [`Cost`].
 const LARGEST_AMOUNT: f64 = 100_000.0;
 
-/// The key that prices every operation which its section does not name.
+/// The key that prices every operation which its section does not name, but for the extras.
 const DEFAULT: &str = "default";
 
 macro_rules! operation_keys {
     ($($operation:ident $key:literal)*) => {
         const KEYS: &[&str] = &[$($key),*];
 
-        fn key_index(operation: Operation) -> usize {
+        const fn key_index(operation: Operation) -> usize {
             enum Position { $($operation),* }
             match operation { $(Operation::$operation => Position::$operation as usize),* }
         }
@@ -38,7 +38,13 @@ operation_keys! {
     Freeze "freeze"  Load "load"  Store "store"  Alloca "alloca"  Call "call"  Marker "marker"  Pad "pad"
     Other "other"  Phi "phi"  PhiInput "phi_input"  Flag "flag"  Jump "jump"  Branch "branch"  Switch "switch"
     Return "return"  Unreachable "unreachable"  Table "table"
+    Displacement "displacement"  Address "address"  Scale "scale"  Stride "stride"  Symbol "symbol"
+    Constant "constant"  Narrow "narrow"  Combine "combine"  Test "test"  Retest "retest"  Split "split"  Copy "copy"
+    Shared "shared"  Carried "carried"  Saved "saved"  Reload "reload"  Twin "twin"
 }
+
+/// The keys that cost nothing unless a section names them.
+const EXTRAS: &[&str] = KEYS.split_at(key_index(Operation::Displacement)).1;
 
 /// What a shipped model minimizes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,6 +76,7 @@ pub enum Goal {
 pub struct Model {
     fixed: Vec<Formula>,
     per_run: Vec<Formula>,
+    has_extras: bool,
 }
 
 /// Why a text is not a cost model.
@@ -104,7 +111,9 @@ impl Model {
             let message = "the model needs a `[fixed]` or a `[per_run]` section".to_owned();
             return Err(ModelError::new(text, file.format.span(), message));
         }
-        Ok(Model { fixed: formulas(text, file.fixed)?, per_run: formulas(text, file.per_run)? })
+        let mut keys = file.fixed.iter().chain(&file.per_run).flat_map(|section| section.get_ref().keys());
+        let has_extras = keys.any(|key| EXTRAS.contains(&key.get_ref().as_str()));
+        Ok(Model { fixed: formulas(text, file.fixed)?, per_run: formulas(text, file.per_run)?, has_extras })
     }
 
     /// The shipped model for a goal and an LLVM target triple, or a generic one. It is parsed on first use.
@@ -143,6 +152,10 @@ impl CostModel for Model {
     fn price(&self, instruction: Instruction) -> Price {
         let index = key_index(instruction.operation);
         Price { fixed: self.fixed[index].cost(instruction), per_run: self.per_run[index].cost(instruction) }
+    }
+
+    fn has_extras(&self) -> bool {
+        self.has_extras
     }
 }
 
@@ -186,6 +199,7 @@ fn formulas(text: &str, section: Option<Section>) -> Result<Vec<Formula>, ModelE
         ));
     }
     let formula = |key: &&str| match entries.get(*key).or_else(|| entries.get(DEFAULT)) {
+        _ if EXTRAS.contains(key) && !entries.contains_key(*key) => Ok(Formula::default()),
         Some(Entry(formula)) => Ok(formula.clone()),
         None => Err(ModelError::new(text, section.span(), format!("the section has neither `{key}` nor `{DEFAULT}`"))),
     };
@@ -298,6 +312,16 @@ mod tests {
         assert_eq!([call(1, 0, 8), call(1, 0, 9), call(1, 0, 33), call(3, 2, 0)], [1_000, 900, 8_000, 622_000]);
         assert_eq!(call(u32::MAX, u32::MAX, u32::MAX), 700_000);
         assert_eq!(model.price(plain(Operation::Add)), Price { fixed: 0, per_run: 250 });
+    }
+
+    #[test]
+    fn extras_cost_nothing_unless_they_are_named() {
+        let without = Model::parse("format = 1\n[fixed]\ndefault = 2").unwrap();
+        let with = Model::parse("format = 1\n[fixed]\ndefault = 2\nsaved = 3").unwrap();
+        assert_eq!([without.has_extras(), with.has_extras()], [false, true]);
+        let prices =
+            [Operation::Table, Operation::Displacement, Operation::Saved].map(|it| with.price(plain(it)).fixed);
+        assert_eq!(prices, [2_000, 0, 3_000]);
     }
 
     #[test]

@@ -5,6 +5,7 @@
 //! and a phi needs an input while both it and the edge are there. Offers add the other nodes.
 
 mod control;
+mod extras;
 mod price;
 mod values;
 

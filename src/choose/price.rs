@@ -2,6 +2,7 @@
 
 use phisat_extract::{Cost, CostModel, Instruction, Operation, Price};
 
+use super::extras::Pay;
 use crate::draft::Draft;
 use crate::ir::{Block, Edge, Function, Opcode, Role, Traits, Value, signed};
 
@@ -13,33 +14,31 @@ pub(crate) struct Prices<'a> {
 }
 
 impl Prices<'_> {
-    fn func(&self) -> &Function {
+    pub(super) fn func(&self) -> &Function {
         &self.draft.func
     }
 
     pub fn plain(&self, operation: Operation) -> Price {
-        self.model.price(Instruction { operation, words: 1, operands: 0, constant_bits: 0 })
+        self.model.price(plain(operation))
     }
 
     /// How a cost model sees some operands: their widest type in registers, their widest constant.
-    fn describe(&self, operation: Operation, operands: &[Value]) -> Instruction {
+    pub(super) fn describe(&self, operation: Operation, operands: &[Value]) -> Instruction {
         let func = self.func();
-        let mut instruction = Instruction { operation, words: 1, operands: 0, constant_bits: 0 };
+        let mut instruction = plain(operation);
         for &operand in operands {
             let Some(bits) = func[operand].ty.bits() else { continue };
             if bits > 32 {
                 instruction.words = instruction.words.max(bits.div_ceil(func.target.register_bits()));
             }
             if let Some(number) = func.as_int(operand).map(|number| signed(number, bits)) {
-                instruction.constant_bits =
-                    instruction.constant_bits.max(129 - (number ^ number >> 127).leading_zeros());
+                instruction.constant_bits = instruction.constant_bits.max(signed_bits(number));
             }
         }
         instruction
     }
 
-    /// What it costs beyond its own price to have a value in a register, where its user cannot
-    /// take it in: the result of a comparison, or an address.
+    /// What it costs to have the result of a comparison in a register, where its user cannot take it in.
     fn held(&self, value: Value) -> Price {
         let func = self.func();
         match func.code(value) {
@@ -86,7 +85,8 @@ impl Prices<'_> {
             Operation::Logic | Operation::Marker => args.len(),
             operation => usize::from(matches!(operation, Operation::Branch | Operation::Select)),
         };
-        args.iter().skip(tested).map(|&arg| self.held(arg)).fold(self.model.price(instruction), add)
+        let price = args.iter().skip(tested).map(|&arg| self.held(arg)).fold(self.model.price(instruction), add);
+        add(price, self.extras(|pay| self.context(inst, instruction.operation, pay)))
     }
 
     /// The cost of an instruction in its block.
@@ -96,7 +96,17 @@ impl Prices<'_> {
 
     /// The cost of handing a value to a phi along an edge.
     pub fn input(&self, input: Value, edge: Edge) -> Cost {
-        add(self.model.price(self.describe(Operation::PhiInput, &[input])), self.held(input)).at(self.draft.flow[edge])
+        let price = add(self.model.price(self.describe(Operation::PhiInput, &[input])), self.held(input));
+        add(price, self.extras(|pay| self.in_register(input, pay))).at(self.draft.flow[edge])
+    }
+
+    /// The sum of the extras that `find` reports, if the model has any.
+    fn extras(&self, find: impl FnOnce(Pay)) -> Price {
+        let mut sum = Price::default();
+        if self.model.has_extras() {
+            find(&mut |extra| sum = add(sum, self.model.price(extra)));
+        }
+        sum
     }
 
     /// The cost of the block that each of some edges needs for leading where an earlier one does.
@@ -107,14 +117,19 @@ impl Prices<'_> {
             [first, _] => edge != *first && self.func()[edge].to == self.func()[*first].to,
             _ => !targets.insert(self.func()[edge].to),
         };
-        let costs = edges.iter().map(|&edge| self.plain(Operation::Jump).at(self.draft.flow[edge]));
-        edges.iter().map(is_second).zip(costs).map(|(is_second, cost)| if is_second { cost } else { 0 }).collect()
+        let jump = |edge: Edge| self.plain(Operation::Jump).at(self.draft.flow[edge]);
+        edges
+            .iter()
+            .map(is_second)
+            .zip(edges)
+            .map(|(is_second, &edge)| if is_second { jump(edge) } else { 0 })
+            .collect()
     }
 
     /// The cost of the whole function.
     pub fn total(&self) -> Cost {
         let func = self.func();
-        let mut total = 0;
+        let mut total = if self.model.has_extras() { self.function_extras() } else { 0 };
         for &block in &func.layout {
             total += self.detours(&func.out_edges(block)).iter().sum::<Cost>();
             for &inst in &func[block].insts {
@@ -144,4 +159,12 @@ impl Prices<'_> {
 
 fn add(a: Price, b: Price) -> Price {
     Price { fixed: a.fixed + b.fixed, per_run: a.per_run + b.per_run }
+}
+
+pub(super) fn plain(operation: Operation) -> Instruction {
+    Instruction { operation, words: 1, operands: 0, constant_bits: 0 }
+}
+
+pub(super) fn signed_bits(number: i128) -> u32 {
+    129 - (number ^ number >> 127).leading_zeros()
 }
