@@ -250,10 +250,8 @@ impl Check<'_, '_, '_> {
         let is_new = matches!(term.part, Part::New(_));
         // One poison lane spoils all that it is cast into, which may be more than it spoiled before.
         let joins_lanes = op.code == Opcode::BitCast && self.op(self.operands(term)[0].part).1.is_vector();
-        let is_plain = op.code.is(Traits::PURE)
-            && !joins_lanes
-            && !scene.may_make_poison(op, ty, amount)
-            && !(is_new && scene.may_trap(op, amount));
+        let may_trap = is_new && scene.may_trap(op, amount);
+        let is_plain = op.code.is(Traits::PURE) && !(joins_lanes || may_trap || scene.may_make_poison(op, ty, amount));
         // The inputs of another phi are of another time, so they have to be defined on their own.
         let mut nothing = Cone::default();
         let cone = if is_plain { cone } else { &mut nothing };
