@@ -17,7 +17,7 @@ use smallvec::SmallVec;
 pub(super) use self::patterns::{judge_form, match_form};
 use super::{Change, Marks, Offer, Place, Scene};
 use crate::collections::{HashMap, IndexMap};
-use crate::ir::{Args, Block, Edge, Value};
+use crate::ir::{Args, Block, Edge, Role, Value};
 use crate::rewrite::{Hints, Match, RuleId, Stage};
 
 type Edges = SmallVec<[Edge; 4]>;
@@ -133,9 +133,18 @@ impl Scene<'_, '_> {
 
     fn redirectable_edges(&self, block: Block) -> Edges {
         use crate::ir::Opcode::*;
-        let is_plain =
-            matches!(self.func().code(self.func().terminator(block)), Jump | Br | Switch | Invoke | CleanupRet);
-        if is_plain { self.func().out_edges(block) } else { SmallVec::new() }
+        let (func, exit) = (self.func(), &self.func()[self.func().terminator(block)]);
+        let may_change = match exit.op.code {
+            Jump | Br | Switch | Invoke | CleanupRet => true,
+            // Where the way is picked by a block's address, as by LLVM 14's `callbr`, the labels must stay.
+            OpaqueExit => {
+                exit.ty.is_void()
+                    && func.shape(exit.op).is_some_and(|shape| shape.role != Role::IndirectBranch)
+                    && func[block].exits.iter().all(|&edge| !func[func[edge].to].address_taken)
+            }
+            _ => false,
+        };
+        if may_change { func.out_edges(block) } else { Edges::new() }
     }
 
     /// Calls `found` with what each rule of a stage makes of an edge, or else of a block's
