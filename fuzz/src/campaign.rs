@@ -1,6 +1,7 @@
 //! What all fuzzers share: seeds, threads, progress, the watch for hangs, and saving faults.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
@@ -92,8 +93,8 @@ impl Campaign {
         })?;
         bar.finish_and_clear();
         let total = std::mem::take(&mut *lock(&total));
-        total.counts.iter().for_each(|(what, count)| println!("{count:>9} {what}"));
-        println!("{:>9} faults, in {:.1} s", total.findings.len(), start.elapsed().as_secs_f64());
+        total.counts.iter().try_for_each(|(what, count)| writeln!(io::stdout(), "{count:>9} {what}"))?;
+        writeln!(io::stdout(), "{:>9} faults, in {:.1} s", total.findings.len(), start.elapsed().as_secs_f64())?;
         Ok(total)
     }
 
@@ -101,13 +102,13 @@ impl Campaign {
         tally.counts.into_iter().for_each(|(what, count)| total.count(what, count));
         total.rules.extend(tally.rules);
         for finding in tally.findings {
-            println!("seed {}: {}", finding.seed, finding.summary);
+            writeln!(io::stdout(), "seed {}: {}", finding.seed, finding.summary)?;
             let is_new = total.findings.iter().all(|earlier| earlier.summary != finding.summary);
             for (extension, contents) in finding.files.iter().filter(|_| is_new) {
                 let path = self.out.join(format!("{name}-{}.{extension}", finding.seed));
                 let saved = fs::create_dir_all(&self.out).and_then(|()| fs::write(&path, contents));
                 saved.map_err(|cause| io::Error::other(format!("cannot write {}: {cause}", path.display())))?;
-                println!("  saved {}", path.display());
+                writeln!(io::stdout(), "  saved {}", path.display())?;
             }
             total.findings.push(finding);
         }
@@ -118,7 +119,12 @@ impl Campaign {
     fn watch(&self, done: mpsc::Receiver<()>, running: &Mutex<BTreeMap<(u64, u64), Instant>>) {
         while done.recv_timeout(Duration::from_secs(1)) == Err(mpsc::RecvTimeoutError::Timeout) {
             if let Some(((first, end), _)) = lock(running).iter().find(|it| it.1.elapsed().as_secs() >= self.patience) {
-                println!("a hang: --seed {first} --count {} has run for {} s", end - first, self.patience);
+                _ = writeln!(
+                    io::stdout(),
+                    "a hang: --seed {first} --count {} has run for {} s",
+                    end - first,
+                    self.patience
+                );
                 process::exit(1);
             }
         }

@@ -14,7 +14,7 @@ use crate::shrink;
 /// A case that shrinks gets more inputs than it had, for they are drawn from its constants.
 const SHRINKING_TRIALS: u32 = 128;
 /// Shrinking gives up after judging so many smaller cases.
-const MAX_ATTEMPTS: u32 = 5000;
+pub const MAX_ATTEMPTS: u32 = 5000;
 
 #[derive(Clone)]
 pub struct Case {
@@ -74,13 +74,11 @@ impl Case {
         guard(optimize).ok()?
     }
 
-    /// Shrinks a case that has `fault`, for as long as `judge` finds one of that kind.
-    pub fn shrink(mut self, seed: u64, mut fault: Fault, judge: impl Fn(&Case) -> Option<Fault>) -> Finding {
+    /// Shrinks a case that has `fault`, for as long as `judge` finds one of that kind, in at most `most` attempts.
+    pub fn shrink(mut self, seed: u64, mut fault: Fault, most: u32, judge: impl Fn(&Case) -> Option<Fault>) -> Finding {
         let attempts = Cell::new(0);
         let same = |case: &Case| {
-            (attempts.replace(attempts.get() + 1) < MAX_ATTEMPTS)
-                .then(|| judge(case))?
-                .filter(|found| found.kind == fault.kind)
+            (attempts.replace(attempts.get() + 1) < most).then(|| judge(case))?.filter(|found| found.kind == fault.kind)
         };
         for _ in 0..2 {
             let (text, index) = (self.text.clone(), self.index);

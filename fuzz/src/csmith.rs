@@ -6,7 +6,7 @@ use clap::Args;
 use phisat::llvm::Module;
 
 use crate::campaign::{Campaign, Finding, Tally};
-use crate::case::{Case, Scrutiny};
+use crate::case::{Case, MAX_ATTEMPTS, Scrutiny};
 use crate::fault::Fault;
 use crate::settings::{GOALS, Settings, written};
 use crate::shrink;
@@ -100,7 +100,7 @@ impl Program<'_> {
         for &index in &culprits {
             let case = Case { text: self.text.into(), index, settings: settings.clone() };
             if let Err(fault) = case.judge(scrutiny) {
-                return case.shrink(seed, fault, |case| case.judge(scrutiny).err());
+                return case.shrink(seed, fault, MAX_ATTEMPTS, |case| case.judge(scrutiny).err());
             }
         }
         let headers: Vec<&str> = self.text.lines().filter(|line| line.starts_with("define ")).collect();

@@ -1,6 +1,6 @@
 //! `phisat-fuzz generated`
 
-use std::io;
+use std::io::{self, Write};
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -10,7 +10,7 @@ use phisat::check::{Solver, Verdict};
 use phisat::llvm::Module;
 
 use crate::campaign::{Campaign, Tally, read_all};
-use crate::case::{Case, Scrutiny, compare};
+use crate::case::{Case, MAX_ATTEMPTS, Scrutiny, compare};
 use crate::settings::{Settings, some_rules};
 use crate::{generate, native};
 
@@ -66,7 +66,7 @@ pub fn run(arguments: &Arguments) -> io::Result<Tally> {
             };
             let case = Case { text, index, settings: Settings::draw(seed, &rules, &subset) };
             if arguments.print {
-                println!("; seed {seed}: {}\n{}", case.settings, case.text);
+                writeln!(io::stdout(), "; seed {seed}: {}\n{}", case.settings, case.text)?;
             } else if test(seed, &case, scrutiny, tally) {
                 passed.push((seed, case));
             }
@@ -80,7 +80,7 @@ pub fn run(arguments: &Arguments) -> io::Result<Tally> {
     let tally = arguments.campaign.run("generated", BATCH, work)?;
 
     let idle: Vec<&str> = rules.list().iter().map(|rule| &*rule.name).filter(|&it| !tally.rules.contains(it)).collect();
-    println!("{:>9} of {} rules never fired: {}", idle.len(), rules.list().len(), idle.join(" "));
+    writeln!(io::stdout(), "{:>9} of {} rules never fired: {}", idle.len(), rules.list().len(), idle.join(" "))?;
     Ok(tally)
 }
 
@@ -99,7 +99,7 @@ fn test(seed: u64, case: &Case, scrutiny: Scrutiny, tally: &mut Tally) -> bool {
         Err(fault) => {
             let quick = Scrutiny { solver: None, ..scrutiny.for_shrinking() };
             let scrutiny = if case.judge(quick).is_err() { quick } else { scrutiny };
-            tally.findings.push(case.clone().shrink(seed, fault, |case| case.judge(scrutiny).err()));
+            tally.findings.push(case.clone().shrink(seed, fault, MAX_ATTEMPTS, |case| case.judge(scrutiny).err()));
             false
         }
     }

@@ -11,7 +11,7 @@ use fastrand::Rng;
 use phisat::llvm::Module;
 
 use crate::campaign::Tally;
-use crate::case::Case;
+use crate::case::{Case, MAX_ATTEMPTS};
 use crate::fault::Fault;
 use crate::generate::{self, PRELUDE, pick};
 use crate::generated::runs_cleanly;
@@ -28,21 +28,19 @@ const OWN_ARRAYS: &str =
     "@own0 = global [16 x i32] zeroinitializer, align 8\n@own1 = global [16 x i32] zeroinitializer, align 8\n";
 const RUNTIME: &str = include_str!("runtime.ll");
 
-/// Judges a batch at once, and each case on its own only if that fails.
+/// Judges a batch at once. If that fails, it shrinks only the first case at fault, as each step runs the tools.
 pub fn test(cases: &[(u64, Case)], tally: &mut Tally) -> io::Result<()> {
     let bench = Bench::new()?;
     let Err(batch_fault) = judge(&bench, cases, tally)? else { return Ok(()) };
-    let known = tally.findings.len();
+
     for (seed, case) in cases {
         let alone = |case: &Case| judge(&bench, &[(*seed, case.clone())], &mut Tally::default());
         if let Err(fault) = alone(case)? {
-            tally.findings.push(case.clone().shrink(*seed, fault, |case| alone(case).ok()?.err()));
+            tally.findings.push(case.clone().shrink(*seed, fault, MAX_ATTEMPTS / 20, |case| alone(case).ok()?.err()));
+            return Ok(());
         }
     }
-    if tally.findings.len() == known {
-        return Err(io::Error::other(format!("a batch fails, but none of its cases does: {batch_fault}")));
-    }
-    Ok(())
+    Err(io::Error::other(format!("a batch fails, but none of its cases does: {batch_fault}")))
 }
 
 fn judge(bench: &Bench, cases: &[(u64, Case)], tally: &mut Tally) -> io::Result<Result<(), Fault>> {

@@ -9,14 +9,12 @@ use phisat::llvm::Module;
 use phisat::{RuleInfo, Rules};
 
 use crate::campaign::{Campaign, Finding, Tally};
-use crate::case::Case;
+use crate::case::{Case, MAX_ATTEMPTS};
 use crate::fault::{Fault, guard};
 use crate::generate::{self, pick};
 use crate::settings::Settings;
 use crate::sexp::Sexp;
 
-/// Among so many generated functions, those on which a rule fires are sought, to try its mutants on.
-const POOL: u64 = 2000;
 const FUNCTIONS_PER_MUTANT: usize = 6;
 
 /// Mutate the shipped rules; whatever the reader accepts may give wrong results, but no panic and no hang
@@ -24,6 +22,9 @@ const FUNCTIONS_PER_MUTANT: usize = 6;
 pub struct Arguments {
     #[command(flatten)]
     campaign: Campaign,
+    /// Among how many generated functions to look for those on which a rule fires
+    #[arg(long, value_name = "N", default_value_t = 2000, value_parser = clap::value_parser!(u64).range(1..))]
+    pool: u64,
 }
 
 /// A generated function, and the rules that fire on it.
@@ -36,7 +37,7 @@ pub fn run(arguments: &Arguments) -> io::Result<Tally> {
     let shipped = Rules::shipped();
     let trees: Vec<Sexp> = shipped.list().iter().flat_map(|rule| Sexp::read(&rule.text)).collect();
     let parts: Vec<&Sexp> = trees.iter().flat_map(|tree| &tree.items[2..]).flat_map(Sexp::parts).collect();
-    let subjects: Vec<Subject> = (0..POOL).filter_map(subject).collect();
+    let subjects: Vec<Subject> = (0..arguments.pool).filter_map(subject).collect();
     let mut by_rule: BTreeMap<&str, Vec<&Subject>> = BTreeMap::new();
     for subject in &subjects {
         subject.rules.iter().for_each(|rule| by_rule.entry(rule).or_default().push(subject));
@@ -73,7 +74,7 @@ pub fn run(arguments: &Arguments) -> io::Result<Tally> {
                 match judge(&case) {
                     Ok(rules) => tally.count("runs in which the mutant fired", rules.contains(&original.name)),
                     Err(fault) => {
-                        let mut finding = case.shrink(seed, fault, |case| judge(case).err());
+                        let mut finding = case.shrink(seed, fault, MAX_ATTEMPTS, |case| judge(case).err());
                         finding.files.push(file);
                         tally.findings.push(finding);
                         break;

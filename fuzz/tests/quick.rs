@@ -85,7 +85,7 @@ fn mutated_modules_do_no_harm() {
 
 #[test]
 fn mutated_rules_do_no_harm() {
-    assert!(Run::clean("rules --count 300", &[]).count("runs in which the mutant fired") > 20);
+    assert!(Run::clean("rules --count 300 --pool 200", &[]).count("runs in which the mutant fired") > 20);
 }
 
 #[test]
