@@ -1,6 +1,5 @@
 ; what: an edge of a `callbr` is threaded, and nothing is known of memory after it
-; flags: --cost count
-; count: icmp=0 load=2
+; count: icmp=0 load=2 total<=8
 declare void @g(i32)
 define i32 @f(ptr %p, i1 %c) {
 entry:
