@@ -254,6 +254,18 @@ fn the_interpreter_alone_refutes_and_never_proves() {
 }
 
 #[test]
+fn a_call_is_the_same_whether_or_not_its_module_spells_ptr() {
+    let read = |extra: &str| {
+        phisat::llvm::parse_function(format!(
+            "{extra} declare void @g() define void @f() {{ call void @g() ret void }}"
+        ))
+        .unwrap()
+    };
+    let options = ValidateOptions { solver: Some(&SOLVER), ..ValidateOptions::default() };
+    assert_eq!(validate(&read("@p = global ptr null"), &read(""), &options), Verdict::Holds { bounded: None });
+}
+
+#[test]
 fn new_tables_are_read() {
     let read = |body: &str| phisat::llvm::parse_function(format!("define i8 @f(i2 noundef %x) {{ {body} }}")).unwrap();
     let before = read("%w = zext i2 %x to i8  %r = mul i8 %w, %w  ret i8 %r");

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::text::{self, Constant, Context, Memory, Promise, Signature, hash, listed};
 use crate::collections::{HashMap, HashSet};
-use crate::ir::{AccessTag, Attachment, Cfg, Function, Meaning, Opcode, Role, Shape, Symbol, Value};
+use crate::ir::{AccessTag, Attachment, Cfg, Function, Meaning, Opcode, Role, Shape, Symbol, Type, Value};
 
 /// Functions that a compiler may know by name, and so add, drop or replace calls of.
 const LIBRARY: &str = "abort abs acos acosh aligned_alloc asin asinh atan atan2 atanh atexit atof atoi atol atoll bcmp
@@ -102,7 +102,8 @@ impl<'a> Program<'a> {
 
     fn types(&self, inst: Value) -> u64 {
         let operands = self.func[inst].args.iter().chain([&inst]);
-        operands.fold(0, |sum, &value| hash((sum, self.func[value].ty)))
+        let types = operands.map(|&value| self.func[value].ty);
+        types.fold(0, |sum, ty| hash((sum, if ty.is_ptr() { Type::ptr() } else { ty })))
     }
 
     fn call(&self, inst: Value, shape: &Shape, complete: bool) -> Site {

@@ -207,6 +207,11 @@ pub(super) fn obstacles(before: &Machine, after: &Machine) {
         || old.modes.contains(Modes::NULL_IS_VALID) != new.modes.contains(Modes::NULL_IS_VALID);
     after.unmodelled(stronger.into(), "attributes that the function did not have before");
     after.unmodelled(old.modes.contains(Modes::ASYNC_EXCEPTIONS).into(), "asynchronous exceptions");
+    let constants = programs.map(|program| &program.header.constants);
+    after.unmodelled(
+        (!constants[1].is_empty() && constants[0] != constants[1]).into(),
+        "another personality or prologue",
+    );
     let copies =
         programs.map(|it| it.sites.values().filter(|site| site.signature.behaviour.has("noduplicate")).count());
     after.gap((copies[1] > copies[0]).into(), "a copy of a `noduplicate` call");

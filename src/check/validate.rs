@@ -11,7 +11,7 @@ use super::term::{self, Term, Variable};
 use super::text::Context;
 use super::world::objects::Objects;
 use super::world::{Ask, Mode, Sampler, Tastes, World};
-use crate::ir::{Function, Modes, Target};
+use crate::ir::{Function, Modes, Opcode, Target};
 
 /// How many bits of BEFORE's choices the interpreter tries in full.
 const MAX_CHOICE_BITS: u32 = 10;
@@ -72,7 +72,16 @@ impl fmt::Display for Verdict {
 pub fn validate(before: &Function, after: &Function, options: &ValidateOptions) -> Verdict {
     let types = |func: &Function| (func.result, func.params.iter().map(|param| func[param.0].ty).collect::<Vec<_>>());
     let layout = |func: &Function| Target { triple: String::new(), typed_pointers: false, ..(*func.target).clone() };
-    if types(before) != types(after) {
+    // A module that spells no pointer type counts as one with typed pointers.
+    let spells_pointees = |func: &Function| {
+        let mut types = func.values.values().filter(|data| data.op.code != Opcode::Global).map(|data| data.ty);
+        func.target.typed_pointers && types.any(|ty| ty.to_string().contains(['*', '%']))
+    };
+    if before.target.typed_pointers != after.target.typed_pointers
+        && (spells_pointees(before) || spells_pointees(after))
+    {
+        return Verdict::Undecided("only one of the functions has typed pointers".into());
+    } else if types(before) != types(after) {
         return Verdict::Refuted("the functions have different types".into());
     } else if layout(before) != layout(after) {
         return Verdict::Undecided("the functions have different data layouts".into());

@@ -139,10 +139,19 @@ impl Machine<'_> {
 
     /// The one value of a lane that must be neither poison nor undef `when` something holds.
     pub(super) fn firm(&self, lane: Lane, when: Term, why: &'static str) -> Lane {
-        let mut fixed = [lane];
-        self.replace_undef(&mut fixed, |_, width| Term::small(0, width));
-        let varies = if lane.has_undef() { !lane.bits.equals(fixed[0].bits) } else { Term::FALSE };
-        self.undefined(when & (lane.poison | varies), why);
-        Lane { poison: fixed[0].poison & !when, ..fixed[0] }
+        if !lane.has_undef() {
+            self.undefined(when & lane.poison, why);
+            return Lane { poison: lane.poison & !when, ..lane };
+        }
+        let reading = |value: fn(u32) -> u128| {
+            let mut read = [lane];
+            self.replace_undef(&mut read, |_, width| Term::new(value(width), width));
+            read[0]
+        };
+        // A few fixed readings show most variation without a search through choices.
+        let fixed = reading(|_| 0);
+        let others = [lane, reading(|_| 1), reading(|_| u128::MAX), reading(|width| 1 << (width - 1))];
+        self.undefined(when & Term::any(others.map(|it| it.poison | !it.bits.equals(fixed.bits))), why);
+        Lane { poison: fixed.poison & !when, ..fixed }
     }
 }

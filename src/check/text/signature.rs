@@ -13,6 +13,8 @@ pub struct Signature {
     pub result: Promise,
     pub params: Vec<Promise>,
     pub variadic: bool,
+    /// The words that give its personality, prefix and prologue.
+    pub constants: Vec<String>,
     /// The tag of each operand bundle, with its number of operands.
     pub bundles: Vec<(String, usize)>,
 }
@@ -50,6 +52,8 @@ impl Signature {
         }
         // What follows one of these words is a constant.
         let suffix = all[name + 2..].split(|word| listed("personality prefix prologue", word)).next().unwrap_or(&[]);
+        let constants = all[name + 2 + suffix.len()..].iter().take_while(|item| !item.starts_with('!'));
+        self.constants.extend(constants.map(|&item| item.to_owned()));
         for (word, argument) in attributes(suffix) {
             match context.get(word) {
                 Some(group) => {
