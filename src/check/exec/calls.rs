@@ -234,9 +234,11 @@ impl<'a> Machine<'a> {
                 if !is_before {
                     when = when & self.allows_memory(call, self, earlier);
                 }
-                // Whether it matches would be AFTER's choice, and would make the result undef.
+                // Whether it matches is then a choice, which a real callee need not leave open.
                 self.doubt(when.has_undef().into(), "what a call that writes nothing makes of undef");
-                offers.push((when, same, is_before, earlier));
+                let mut matches = [Lane::number(when, Term::FALSE)];
+                self.settle(&mut matches);
+                offers.push((matches[0].bits, same, is_before, earlier));
             }
         }
         // The first exact match wins, and otherwise the first call of BEFORE that had less defined inputs.

@@ -160,7 +160,9 @@ impl Machine<'_> {
         if !pointer.is_pointer() {
             return;
         }
-        self.doubt_poison(pointer);
+        if self.before.is_none() {
+            self.doubt_poison(pointer);
+        }
         let promised = self.comes_from(pointer, |promise| promise.no_capture);
         self.suspect(promised, pointer.bits, "a copy of a pointer that is promised not to be captured");
         let mut pointer = [pointer];
