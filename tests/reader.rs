@@ -241,3 +241,10 @@ fn a_function_built_in_memory_prints_its_own_header() {
     let header = "define ptr @\"my function\"(ptr noundef readonly dereferenceable(8) %0)";
     assert_eq!(func.to_string(), format!("{header} {{\n  %2 = copy ptr %0\n  ret ptr %2\n}}\n"));
 }
+
+#[test]
+fn an_unknown_debug_intrinsic_is_an_ordinary_call() {
+    let call = "call void @llvm.dbg.func.start(ptr nonnull %p)";
+    let text = format!("declare void @llvm.dbg.func.start(ptr)\ndefine void @f(ptr %p) {{\n  {call}\n  ret void\n}}\n");
+    assert!(reprint(&text).contains(call));
+}

@@ -227,7 +227,8 @@ impl Body<'_, '_> {
             let _ = ahead.skip_brackets();
             ahead.eat_word("void");
         }
-        let found = ahead.spelling(ahead.token).starts_with(b"@llvm.dbg.");
+        let kind = ahead.spelling(ahead.token).strip_prefix(b"@llvm.dbg.");
+        let found = matches!(kind, Some(b"value" | b"declare" | b"assign" | b"label" | b"addr"));
         if found {
             self.lexer = ahead.ahead();
         }
