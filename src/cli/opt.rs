@@ -34,6 +34,9 @@ pub struct Arguments {
     /// Exit with 1, and write nothing, if the result of any function fails its checks
     #[arg(long)]
     strict: bool,
+    /// Show no progress, no summary and no warning of a spent budget
+    #[arg(short, long)]
+    quiet: bool,
     /// Check each changed function as `phisat verify` does, and keep the original of one that is refuted
     #[arg(long)]
     validate: bool,
@@ -45,7 +48,12 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
-    let (start, name) = (Instant::now(), files::name(&arguments.input));
+    run_named(arguments, files::name(&arguments.input))
+}
+
+/// Runs the command, with `name` for the input in messages.
+pub fn run_named(arguments: &Arguments, name: String) -> Result<ExitCode, Failure> {
+    let start = Instant::now();
     let options = arguments.settings.options()?;
     let (cost, optimizer) = (options.cost.clone(), Optimizer::new(options));
     let text = files::read(&arguments.input)?;
@@ -53,7 +61,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
     let length: usize = module.definitions().map(|definition| definition.bytes).sum();
     let bar = ProgressBar::with_draw_target(Some(length as u64), ProgressDrawTarget::hidden());
     let progress = |bytes: usize| {
-        if bar.is_hidden() && start.elapsed() > PATIENCE {
+        if !arguments.quiet && bar.is_hidden() && start.elapsed() > PATIENCE {
             bar.set_draw_target(ProgressDrawTarget::stderr());
         }
         bar.inc(bytes as u64);
@@ -69,7 +77,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
         match report {
             Err(error) if arguments.strict => tell(format_args!("error: @{name}: {error}")),
             Err(error) => tell(format_args!("warning: @{name} is kept as it was: {error}")),
-            Ok(report) if matches!(report.stop, Stop::Budget { .. }) => {
+            Ok(report) if !arguments.quiet && matches!(report.stop, Stop::Budget { .. }) => {
                 tell(format_args!("warning: @{name}: {}", report.stop))
             }
             Ok(_) => {}
@@ -82,7 +90,9 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
         threads.install(|| emit_egraphs(&optimizer, &module, cost, folder))?;
     }
     files::write(&arguments.output, |out| optimized.write(out))?;
-    tell(format_args!("{name}: {} ({:.2} s)", summary(&optimized.outcomes), start.elapsed().as_secs_f64()));
+    if !arguments.quiet {
+        tell(format_args!("{name}: {} ({:.2} s)", summary(&optimized.outcomes), start.elapsed().as_secs_f64()));
+    }
     Ok(ExitCode::SUCCESS)
 }
 
