@@ -10,6 +10,7 @@ mod collections;
 mod diagnostic;
 mod draft;
 mod emit;
+mod explain;
 mod graph;
 mod optimizer;
 mod place;
@@ -19,6 +20,7 @@ mod rewrite;
 
 pub use batch::{Optimized, Outcome};
 pub use diagnostic::Diagnostic;
+pub use explain::RuleStats;
 pub use optimizer::{Cost, Error, Optimizer, Options, optimize};
 /// Extractors and cost models.
 pub use phisat_extract as extract;

@@ -7,6 +7,7 @@ use phisat_extract::{CostModel, Extractor, Goal, Local, Model};
 use crate::choose::{Prices, choose};
 use crate::draft::{Draft, Stale};
 use crate::emit::Anchors;
+use crate::explain::Watcher;
 use crate::ir::{self, Cfg, Function, Modes, VerifyError};
 use crate::place::{Redefinitions, Scene};
 use crate::report::{Report, Stop};
@@ -60,6 +61,8 @@ pub struct Options {
     pub one_step: bool,
     /// Whether to return the result even where it is no cheaper, as fuzzing wants.
     pub keep_losses: bool,
+    /// Whether to fill in [`Report::stats`], which slows matching down.
+    pub stats: bool,
 }
 
 impl Default for Options {
@@ -78,6 +81,7 @@ impl Options {
             max_rounds: 12,
             one_step: false,
             keep_losses: false,
+            stats: false,
         }
     }
 }
@@ -140,11 +144,20 @@ impl Optimizer {
 
     /// A cheaper function than `func`, which must be valid, if there is one.
     pub(crate) fn improve(&self, func: Function) -> Result<(Option<Function>, Report), Error> {
+        if self.options.stats { self.improve_counting(func) } else { self.improve_watched(func, None) }
+    }
+
+    pub(crate) fn improve_watched(
+        &self,
+        func: Function,
+        watcher: Option<Watcher>,
+    ) -> Result<(Option<Function>, Report), Error> {
         let (model, rules) = (self.options.cost.model(&func), &self.options.rules);
         let (anchors, instructions) = (Anchors::new(&func), func.instruction_count());
         let is_off = func.modes.contains(Modes::FROZEN) || rules.list().is_empty();
         let cfg = Cfg::new(&func);
         let mut draft = Draft::new(func, &cfg, rules);
+        draft.budget.watcher = watcher;
         let before = Prices { model, draft: &draft }.total();
         let mut report = Report::unchanged(before, instructions);
         if is_off {
@@ -205,6 +218,7 @@ impl Optimizer {
     fn round(&self, draft: &mut Draft, cfg: &Cfg, model: &dyn CostModel) -> Result<Redefinitions, Error> {
         let scene = saturate(draft, cfg, self.options.one_step)?;
         let choice = choose(&scene, model, &*self.options.extractor);
+        scene.witness_choice(&choice, model, &*self.options.extractor);
         Ok(scene.emit(&choice))
     }
 }

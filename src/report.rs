@@ -17,6 +17,8 @@ pub struct Report {
     pub instructions_after: usize,
     /// Each rule that led to the result, with how often it did.
     pub rules_used: Vec<(String, u32)>,
+    /// What each rule did, in the order of their set, if [`Options::stats`](crate::Options::stats) asks for it.
+    pub stats: Vec<crate::RuleStats>,
     /// How many times the function went through the e-graph.
     pub rounds: u32,
     /// Why it did not go on.
@@ -50,6 +52,7 @@ impl Report {
             instructions_before: instructions,
             instructions_after: instructions,
             rules_used: Vec::new(),
+            stats: Vec::new(),
             rounds: 0,
             stop: Stop::Skipped,
         }

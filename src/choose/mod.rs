@@ -58,7 +58,7 @@ pub(crate) struct Formulation<'f, 's, 'a> {
     /// The offers for each new value.
     offers_for: crate::collections::HashMap<Value, Vec<usize>>,
     /// The offer of each node that has one.
-    offered: Vec<(Node, usize)>,
+    pub offered: Vec<(Node, usize)>,
 }
 
 /// Has an extractor choose among the offers of a round.

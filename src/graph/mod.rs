@@ -8,6 +8,7 @@ mod analysis;
 mod language;
 mod saturate;
 mod translate;
+mod witness;
 mod world;
 
 use egg::EGraph;

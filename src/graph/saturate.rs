@@ -76,6 +76,7 @@ impl Saturator<'_> {
             // Translating the result of a translation would unroll loops.
             if self.translating && rule.translates || !collapses && (self.fuel == 0 || self.one_step && self.depth > 1)
             {
+                self.witness_skip(rule, id);
                 continue;
             }
             let outer = self.cause.replace(rule.id);

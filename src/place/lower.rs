@@ -2,6 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
+use super::witness::Event;
 use super::{Marks, Place, Scene};
 use crate::draft::Stale;
 use crate::graph::{Id, Ids, Saturator};
@@ -127,6 +128,7 @@ impl Scene<'_, '_> {
     }
 
     fn replace(&mut self, old: Value, new: Value, rule: Option<RuleId>) {
+        self.witness(Event::Replaced { old, new, rule });
         let site = self.sites[old];
         self.sites[old].marks -= Marks::PRESENT;
         self.sites[new].uses += site.uses;
@@ -170,6 +172,7 @@ impl Scene<'_, '_> {
                 self.draft.func[inst].args[index] = new;
                 self.sites[new].uses += 1;
                 if !self.is(inst, Marks::NEW) {
+                    self.witness(Event::Operand { inst, old: operand, new, rule });
                     self.draft.record(Some(rule));
                     self.note_new_operand(inst);
                 }

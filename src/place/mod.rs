@@ -13,6 +13,7 @@ mod lower;
 mod offer;
 mod site;
 mod value;
+mod witness;
 mod words;
 mod world;
 

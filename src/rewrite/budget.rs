@@ -1,18 +1,20 @@
 //! The work that rules may do on one function.
 
 use super::RuleId;
+use crate::explain::Watcher;
 
 /// Counts steps of work, never seconds, so that results do not depend on the machine.
-#[derive(Debug)]
 pub struct Budget {
     left: i64,
     /// The steps that each rule has taken, by its id.
     spent: Vec<u32>,
+    /// Who is told of that work, for `--stats` and `explain`.
+    pub watcher: Option<Watcher>,
 }
 
 impl Budget {
     pub fn new(steps: usize, rules: usize) -> Budget {
-        Budget { left: steps as i64, spent: vec![0; rules] }
+        Budget { left: steps as i64, spent: vec![0; rules], watcher: None }
     }
 
     pub fn is_spent(&self) -> bool {

@@ -1,5 +1,7 @@
 //! Matches patterns by backtracking.
 
+mod watched;
+
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
@@ -63,6 +65,8 @@ pub struct Match<'w, W> {
     allowance: usize,
     /// The phi and the input that `from` refers to.
     input: Option<(Block, usize)>,
+    /// Whether the watcher is to hear of each part of the pattern.
+    is_traced: bool,
 }
 
 /// The operands of a node from `start` on; the first two exchanged if `mirrored`.
@@ -89,10 +93,14 @@ impl<'w, W: World> Match<'w, W> {
             allowance: MAX_STEPS,
             filled: 0,
             input: None,
+            is_traced: false,
         };
-        let stopped = attempt.matches_at(&rule.lhs, root, node, &mut |matched| {
-            matched.attempt(|matched| matched.all_hold(&rule.guards) && found(matched))
-        });
+        let stopped = match attempt.world.budget().watcher {
+            None => attempt.matches_at(&rule.lhs, root, node, &mut |matched| {
+                matched.attempt(|matched| matched.all_hold(&rule.guards) && found(matched))
+            }),
+            Some(_) => attempt.search_watched(rule, root, node, found),
+        };
         let steps = attempt.steps + STEPS_PER_ATTEMPT;
         attempt.world.budget().spend(rule.id, steps);
         stopped
@@ -175,6 +183,14 @@ impl<'w, W: World> Match<'w, W> {
     }
 
     fn matches_at(&mut self, pattern: &Term, subject: Ref, only: Option<Node>, then: Continuation<W>) -> bool {
+        if self.is_traced {
+            return self.matches_traced(pattern, subject, only, then);
+        }
+        self.matches_here(pattern, subject, only, then)
+    }
+
+    #[inline(always)]
+    fn matches_here(&mut self, pattern: &Term, subject: Ref, only: Option<Node>, then: Continuation<W>) -> bool {
         self.steps += 1;
         self.steps < self.allowance
             && (pattern.opcodes == Opcodes::ALL || pattern.opcodes.meets(self.world.opcodes(subject, pattern.sort)))

@@ -23,7 +23,7 @@ pub struct Node {
 /// Terms that rules can take apart and put together.
 ///
 /// The three `*_form` methods give meaning to the words that belong to this world alone.
-pub trait World: Sized {
+pub trait World: Sized + crate::explain::Witness {
     fn func(&self) -> &Function;
     fn budget(&mut self) -> &mut Budget;
     fn ty(&self, value: Ref) -> Type;

@@ -3,6 +3,7 @@
 use super::{Reroute, Root};
 use crate::draft::Stale;
 use crate::ir::{Block, Edge, Opcode, Value};
+use crate::place::witness::Event;
 use crate::place::{Marks, Scene};
 use crate::rewrite::Stage;
 
@@ -61,6 +62,7 @@ impl Scene<'_, '_> {
             });
         }
         let Some((reroute, rule)) = found else { return false };
+        self.witness(Event::Tidied { reroute: &reroute, rule });
         let left: Vec<Block> = match edge {
             Some(edge) => vec![self.func()[edge].to],
             None => self.func().out_edges(block).iter().map(|&edge| self.func()[edge].to).collect(),

@@ -1,0 +1,120 @@
+//! What places tell a watcher.
+
+use phisat_extract::{CostModel, Extractor};
+
+use super::{Change, Marks, Reroute, Root, Scene};
+use crate::choose::Choice;
+use crate::collections::IndexSet;
+use crate::explain::{Watch, Witness};
+use crate::graph::Id;
+use crate::ir::{Opcode, Value};
+use crate::rewrite::{Ref, RuleId};
+
+/// A change that is about to be made without a choice.
+pub(super) enum Event<'e> {
+    Replaced { old: Value, new: Value, rule: Option<RuleId> },
+    Operand { inst: Value, old: Value, new: Value, rule: RuleId },
+    Tidied { reroute: &'e Reroute, rule: RuleId },
+}
+
+impl Witness for Scene<'_, '_> {
+    fn size(&self) -> usize {
+        self.func().values.len()
+    }
+
+    fn results(&self) -> usize {
+        self.offers.len()
+    }
+}
+
+impl Scene<'_, '_> {
+    #[inline]
+    pub(super) fn witness(&self, event: Event) {
+        if let Some(watcher) = &self.draft.budget.watcher {
+            self.tell(&mut watcher.borrow_mut(), event);
+        }
+    }
+
+    /// Tells of the offers that are about to be taken.
+    pub fn witness_choice(&self, choice: &Choice, _model: &dyn CostModel, _extractor: &dyn Extractor) {
+        let Some(watcher) = &self.draft.budget.watcher else { return };
+        let watch = &mut *watcher.borrow_mut();
+        for &index in &choice.offers {
+            watch.credit(self.offers[index].rule, self.firings_of_offer(watch, index));
+        }
+        watch.end_round();
+    }
+
+    #[cold]
+    fn tell(&self, watch: &mut Watch, event: Event) {
+        match event {
+            Event::Replaced { old, new, rule } => watch.credit(rule, self.firings_for(watch, old, new, rule)),
+            Event::Operand { inst, old, new, rule } => {
+                _ = inst;
+                watch.credit(Some(rule), self.firings_for(watch, old, new, Some(rule)))
+            }
+            Event::Tidied { reroute, rule } => watch.credit(Some(rule), self.firings_of_reroute(watch, reroute, rule)),
+        };
+    }
+
+    fn firings_of_offer(&self, watch: &Watch, index: usize) -> Vec<usize> {
+        match (watch.offerer(index), &self.offers[index].change, self.offers[index].rule) {
+            (Some(firing), ..) => vec![firing],
+            (None, Change::Value { old, new }, rule) => self.firings_for(watch, old[0], *new, rule),
+            (None, Change::Control(reroute), Some(rule)) => self.firings_of_reroute(watch, reroute, rule),
+            (None, Change::Control(_), None) => Vec::new(),
+        }
+    }
+
+    fn firings_of_reroute(&self, watch: &Watch, reroute: &Reroute, rule: RuleId) -> Vec<usize> {
+        let func = self.func();
+        let subject = match reroute.root {
+            Root::Edge(edge, _) => edge.as_u32(),
+            Root::Exit(block, _) => func.terminator(block).as_u32(),
+            Root::Splice(edge) => func.terminator(func[edge].from).as_u32(),
+        };
+        watch.latest(rule, |firing| firing.subject == subject).into_iter().collect()
+    }
+
+    /// The firings by which `rule` has put `new` in the place of `old`.
+    fn firings_for(&self, watch: &Watch, old: Value, new: Value, rule: Option<RuleId>) -> Vec<usize> {
+        let class = self.class(old);
+        let last = |rule| {
+            watch.latest(rule, |firing| match firing.unites {
+                true => firing.is_fruitful && Some(self.graph.find(Id::from(firing.subject as usize))) == class,
+                false => firing.subject == old.as_u32(),
+            })
+        };
+        let restated = self.restated.filter(|restated| restated.0 == old).map(|restated| restated.1);
+        let made = self.new_parts(new).into_iter().filter_map(|part| self.node_of(part));
+        let makers = made.filter_map(|node| watch.maker(usize::from(node) as Ref));
+        restated.into_iter().chain(rule).filter_map(last).chain(makers).collect()
+    }
+
+    fn class(&self, value: Value) -> Option<Id> {
+        self.sites[value].class.map(|class| self.graph.find(class))
+    }
+
+    /// The new instructions that a value is made of.
+    fn new_parts(&self, value: Value) -> IndexSet<Value> {
+        let (mut parts, mut pending) = (IndexSet::default(), vec![value]);
+        while let Some(value) = pending.pop() {
+            if self.is(value, Marks::NEW) && parts.insert(value) {
+                pending.extend(&self.func()[value].args);
+            }
+        }
+        parts
+    }
+
+    /// The node that a new instruction spells out.
+    fn node_of(&self, inst: Value) -> Option<Id> {
+        let data = &self.func()[inst];
+        let is_alike = |&form: &Id| {
+            let op = self.graph.node(form).op;
+            op == data.op || op.mirrored() == Some(data.op) || op.code == Opcode::Phi && data.op.code == Opcode::Phi
+        };
+        let operands: Vec<Id> = data.args.iter().take(8).filter_map(|&arg| self.class(arg)).collect();
+        let shared = |&form: &Id| self.graph.operands(form).take(8).filter(|class| operands.contains(class)).count();
+        self.graph.data(self.class(inst)?).forms.iter().copied().filter(is_alike).max_by_key(shared)
+    }
+}
