@@ -19,8 +19,8 @@ pub struct Outcome {
 
 /// A module with its cheaper functions, ready to be written.
 pub struct Optimized<'m, 'text> {
-    module: &'m Module<'text>,
-    replacements: Vec<Option<Printed>>,
+    pub(crate) module: &'m Module<'text>,
+    pub(crate) replacements: Vec<Option<Printed>>,
     /// What became of each function, in the order of the text.
     pub outcomes: Vec<Outcome>,
 }

@@ -17,6 +17,7 @@ mod place;
 mod question;
 mod report;
 mod rewrite;
+mod search;
 
 pub use batch::{Optimized, Outcome};
 pub use diagnostic::Diagnostic;
@@ -27,6 +28,7 @@ pub use phisat_extract as extract;
 pub use question::Question;
 pub use report::{Report, Stop};
 pub use rewrite::{RuleError, RuleInfo, Rules};
+pub use search::{Judge, JudgeError, SearchError};
 
 /// Runs the Rust snippets of the manual as tests.
 #[cfg(doctest)]

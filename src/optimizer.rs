@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use phisat_extract::{CostModel, Extractor, Goal, Local, Model};
+use phisat_extract::{CostModel, Extractor, Goal, Ilp, Local, Model};
 
 use crate::choose::{Prices, choose};
 use crate::draft::{Draft, Stale};
@@ -56,6 +56,8 @@ pub struct Options {
     pub extractor: Arc<dyn Extractor>,
     /// The most times that a function goes through the e-graph.
     pub max_rounds: u32,
+    /// How many times the usual number of steps the rules may take on a function.
+    pub budget: u32,
     /// Whether to do without saturation, to see what it gains: no rule then sees the result of another
     /// until that has been chosen. It goes with the extractor [`Myopic`](phisat_extract::Myopic).
     pub one_step: bool,
@@ -79,10 +81,16 @@ impl Options {
             rules,
             extractor: Arc::new(Local),
             max_rounds: 12,
+            budget: 1,
             one_step: false,
             keep_losses: false,
             stats: false,
         }
+    }
+
+    /// The same options with more rounds, a larger budget and exact extraction, as for `--effort 2`.
+    pub fn thorough(self) -> Options {
+        Options { extractor: Arc::new(Ilp::default()), max_rounds: 32, budget: 8, ..self }
     }
 }
 
@@ -158,6 +166,7 @@ impl Optimizer {
         let cfg = Cfg::new(&func);
         let mut draft = Draft::new(func, &cfg, rules);
         draft.budget.watcher = watcher;
+        draft.budget.multiply(self.options.budget);
         let before = Prices { model, draft: &draft }.total();
         let mut report = Report::unchanged(before, instructions);
         if is_off {

@@ -102,6 +102,11 @@ impl Problem {
         self.nodes[node].cost
     }
 
+    /// Gives a node another cost.
+    pub fn set_cost(&mut self, node: Node, cost: Cost) {
+        self.nodes[node].cost = cost;
+    }
+
     /// The classes that a node needs; one may stand twice.
     pub fn children(&self, node: Node) -> &[Class] {
         let Range { start, end } = self.nodes[node].children;

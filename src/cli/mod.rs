@@ -2,6 +2,7 @@
 
 mod compare;
 mod files;
+mod llc;
 mod opt;
 mod prove;
 mod settings;

@@ -9,9 +9,10 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressDrawTarget};
 use phisat::llvm::Module;
-use phisat::{Cost, Optimizer, Outcome, Stop};
+use phisat::{Cost, Optimizer, Outcome, SearchError, Stop};
 use rayon::prelude::*;
 
+use super::llc::Llc;
 use super::settings::Settings;
 use super::verify::Thoroughness;
 use super::{Failure, files, tell};
@@ -67,9 +68,15 @@ pub fn run_named(arguments: &Arguments, name: String) -> Result<ExitCode, Failur
         bar.inc(bytes as u64);
     };
     let threads = arguments.settings.threads.pool()?;
-    let optimized = threads.install(|| optimizer.optimize_module(&module, progress));
+    let optimized = threads.install(|| match arguments.settings.asks_llc() {
+        true => optimizer.search_module(&module, &Llc::find(), progress),
+        false => Ok(optimizer.optimize_module(&module, progress)?),
+    });
     bar.finish_and_clear();
-    let mut optimized = optimized.map_err(|diagnostic| diagnostic.in_file(&name))?;
+    let mut optimized = optimized.map_err(|error| match error {
+        SearchError::Malformed(diagnostic) => Failure::Located(diagnostic.in_file(&name)),
+        SearchError::Judge(cause) => Failure::Message(cause.to_string()),
+    })?;
     if arguments.validate {
         threads.install(|| arguments.thoroughness.review(&name, &text, &mut optimized))?;
     }

@@ -17,9 +17,12 @@ pub struct Settings {
     cost: PathBuf,
     #[command(flatten)]
     rules: RuleChoice,
-    /// How to choose among the alternatives
-    #[arg(long, value_enum, default_value_t = ExtractorName::Local, value_name = "NAME")]
-    extractor: ExtractorName,
+    /// How hard to try: 2 takes more rounds and extracts exactly; 3, with --cost size, has llc judge many results
+    #[arg(long, default_value_t = 1, value_name = "N", value_parser = value_parser!(u8).range(1..=3))]
+    effort: u8,
+    /// How to choose among the alternatives [default: local, or ilp at effort 2]
+    #[arg(long, value_enum, value_name = "NAME")]
+    extractor: Option<ExtractorName>,
     /// Apply the rules greedily instead of saturating, to see what saturation gains
     #[arg(long, conflicts_with = "extractor")]
     one_step: bool,
@@ -76,13 +79,27 @@ impl fmt::Display for ExtractorName {
 impl Settings {
     pub fn options(&self) -> Result<Options, Failure> {
         let options = Options { cost: cost(&self.cost)?, ..Options::with_rules(self.rules.load()?) };
+        let mut options = match self.effort {
+            1 => options,
+            // The time of exact extraction is better spent on more candidates.
+            _ if self.asks_llc() => Options { extractor: Arc::new(Local), ..options.thorough() },
+            _ => options.thorough(),
+        };
+        if let Some(name) = self.extractor {
+            options.extractor = name.extractor(Ilp::default().effort);
+        }
         Ok(match self.one_step {
             // Each step of a chain of rules now takes a round.
             true => {
                 Options { extractor: Arc::new(Myopic), one_step: true, max_rounds: 4 * options.max_rounds, ..options }
             }
-            false => Options { extractor: self.extractor.extractor(Ilp::default().effort), ..options },
+            false => options,
         })
+    }
+
+    /// Whether `llc` is to judge the results. It can tell only their size.
+    pub fn asks_llc(&self) -> bool {
+        self.effort == 3 && self.cost == Path::new("size")
     }
 }
 

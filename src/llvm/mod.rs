@@ -114,6 +114,23 @@ impl<'a> Module<'a> {
         write::module(&self.index, replacements, out)
     }
 
+    /// What [`Module::write`] writes.
+    pub fn to_text(&self, replacements: &[Option<Printed>]) -> Vec<u8> {
+        let mut text = Vec::new();
+        self.write(replacements, &mut text).expect("a vector takes any bytes");
+        text
+    }
+
+    /// For each definition, a replacement that takes no time to compile, if there can be one.
+    pub(crate) fn stand_ins(&self) -> Vec<Option<Printed>> {
+        write::stand_ins(&self.index)
+    }
+
+    /// The name of a definition, without quotes and escapes.
+    pub(crate) fn symbol(&self, index: usize) -> &[u8] {
+        self.index.globals.get_index(self.index.definitions[index]).map_or(&[], |(name, _)| name)
+    }
+
     fn caches(&self) -> MutexGuard<'_, Vec<read::Cache<'a>>> {
         self.caches.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -17,6 +17,10 @@ impl Budget {
         Budget { left: steps as i64, spent: vec![0; rules], watcher: None }
     }
 
+    pub fn multiply(&mut self, factor: u32) {
+        self.left = self.left.saturating_mul(factor.into());
+    }
+
     pub fn is_spent(&self) -> bool {
         self.left <= 0
     }

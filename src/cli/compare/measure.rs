@@ -1,21 +1,15 @@
 //! The bytes that `llc` makes of a module, beside those that the size model predicts.
 
-use std::ffi::OsString;
 use std::fmt;
-use std::io::{Seek, Write};
-use std::process::Command;
 
-use object::{Object, ObjectSection, SectionKind};
 use phisat::ir::Function;
-use phisat::llvm::Module;
-use phisat::{Cost, Optimizer};
+use phisat::llvm::{Module, Printed};
+use phisat::{Cost, Judge, Optimizer};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Failure;
-
-const NEWEST_LLVM: u32 = 22;
-const OLDEST_LLVM: u32 = 14;
+use crate::cli::llc::Llc;
 
 /// The predictions cover the functions compared; the real bytes, all code and constants of the module.
 #[derive(Serialize)]
@@ -34,51 +28,20 @@ impl fmt::Display for Bytes {
 }
 
 pub struct Compiler<'m, 'text> {
-    llc: OsString,
+    llc: Llc,
     module: &'m Module<'text>,
     before: i64,
 }
 
 impl<'m, 'text> Compiler<'m, 'text> {
-    pub fn new(module: &'m Module<'text>, text: &[u8]) -> Result<Self, Failure> {
-        // A newer llc reads what an older LLVM wrote, but not the other way round.
-        let mut versions = (OLDEST_LLVM..=NEWEST_LLVM).rev().map(|version| OsString::from(format!("llc-{version}")));
-        let newest = || versions.find(|name| Command::new(name).arg("--version").output().is_ok());
-        let mut compiler =
-            Compiler { llc: std::env::var_os("PHISAT_LLC").or_else(newest).unwrap_or("llc".into()), module, before: 0 };
-        compiler.before =
-            compiler.bytes(|file| file.write_all(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)))?;
-        Ok(compiler)
+    pub fn new(module: &'m Module<'text>) -> Result<Self, Failure> {
+        let compiler = Compiler { llc: Llc::find(), module, before: 0 };
+        Ok(Compiler { before: compiler.bytes(&[])?, ..compiler })
     }
 
-    fn bytes(&self, write: impl FnOnce(&mut std::fs::File) -> std::io::Result<()>) -> Result<i64, Failure> {
-        let fail =
-            |cause: &dyn fmt::Display| Failure::Message(format!("cannot measure with {}: {cause}", self.llc.display()));
-        let run = || {
-            let mut file = tempfile::tempfile()?;
-            write(&mut file)?;
-            file.rewind()?;
-            Command::new(&self.llc)
-                .args(["-O2", "-relocation-model=pic", "-filetype=obj", "-o", "-"])
-                .stdin(file)
-                .output()
-        };
-        let output = run().map_err(|cause| fail(&cause))?;
-        if !output.status.success() {
-            return Err(fail(&String::from_utf8_lossy(&output.stderr)));
-        }
-        let object = object::File::parse(&*output.stdout).map_err(|cause| fail(&cause))?;
-        let counts = |section: &object::Section| {
-            let is_constant = matches!(
-                section.kind(),
-                SectionKind::ReadOnlyData | SectionKind::ReadOnlyString | SectionKind::ReadOnlyDataWithRel
-            );
-            let name = section.name().unwrap_or_default();
-            section.kind() == SectionKind::Text
-                || is_constant && !name.contains("eh_frame") && !name.contains("except")
-                || name.starts_with(".data.rel.ro")
-        };
-        Ok(object.sections().filter(counts).map(|section| section.size() as i64).sum())
+    fn bytes(&self, replacements: &[Option<Printed>]) -> Result<i64, Failure> {
+        let bytes = self.llc.module(&self.module.to_text(replacements));
+        Ok(bytes.map_err(|cause| Failure::Message(cause.to_string()))? as i64)
     }
 
     /// Optimizes the functions at some indices of the module, and compiles the result.
@@ -95,7 +58,7 @@ impl<'m, 'text> Compiler<'m, 'text> {
             predicted_before: functions.iter().map(|func| Cost::Size.of(func)).sum::<i64>() / 1000,
             predicted_after: results.iter().map(|result| Cost::Size.of(&result.0)).sum::<i64>() / 1000,
             real_before: self.before,
-            real_after: self.bytes(|file| self.module.write(&replacements, &mut std::io::BufWriter::new(file)))?,
+            real_after: self.bytes(&replacements)?,
         })
     }
 }

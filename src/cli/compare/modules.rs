@@ -134,7 +134,7 @@ pub fn compare(path: &Path, arguments: &Arguments) -> Result<Comparison, Failure
     if let Some(folder) = &arguments.against {
         sets.push((files::name(folder), settings::load_rules(folder)?));
     }
-    let compiler = arguments.measure.then(|| Compiler::new(&module, &text)).transpose()?;
+    let compiler = arguments.measure.then(|| Compiler::new(&module)).transpose()?;
     let mut results = Vec::new();
     // By rule set, function and cost model.
     let mut trials: Vec<Vec<Vec<Trial>>> = Vec::new();

@@ -1,6 +1,7 @@
 //! The writer: functions to text, and that text into its module.
 
 mod constants;
+mod excerpt;
 mod function;
 mod names;
 
@@ -9,6 +10,7 @@ use std::ops::Range;
 use std::{fmt, io};
 
 pub(super) use constants::push_number;
+pub(super) use excerpt::stand_ins;
 pub(super) use function::FLAG_KEYWORDS;
 use function::Printer;
 
@@ -20,7 +22,7 @@ use crate::collections::{HashMap, HashSet};
 use crate::ir::{Function, Opcode, Type};
 
 /// The text of a function, with what it adds to its module.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Printed {
     text: String,
     /// The definitions of its tables, each on a line.
@@ -35,6 +37,11 @@ impl Printed {
     /// The definition, from `define` through the closing brace.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// That, and the definitions of its tables.
+    pub(crate) fn definitions(&self) -> [&str; 2] {
+        [&self.text, &self.tables]
     }
 }
 
