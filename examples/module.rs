@@ -22,3 +22,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     Ok(optimized.write(&mut std::io::stdout())?)
 }
+
+#[test]
+fn it_runs() {
+    main().unwrap();
+}

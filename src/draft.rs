@@ -5,6 +5,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::ir::{Block, Cfg, Edge, Effects, Frequencies, Function, Opcode, Traits, Type, Value};
 use crate::rewrite::{Budget, RuleId, Rules};
+use crate::trail::Trail;
 
 /// The steps that rules may take on a function, and as many more for each instruction and edge.
 const BASE_STEPS: usize = 100_000;
@@ -47,6 +48,7 @@ pub(crate) struct Draft<'a> {
     pub applied: Vec<u32>,
     /// How many changes there have been, by rules or by sharing equal instructions.
     pub changes: usize,
+    pub trail: Option<&'a Trail>,
 }
 
 impl<'a> Draft<'a> {
@@ -76,6 +78,7 @@ impl<'a> Draft<'a> {
             unplaced: Vec::new(),
             applied: vec![0; rules.list().len()],
             changes: 0,
+            trail: None,
         }
     }
 

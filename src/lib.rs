@@ -3,6 +3,7 @@
 pub mod check;
 pub mod ir;
 pub mod llvm;
+pub mod study;
 
 mod batch;
 mod choose;
@@ -12,16 +13,19 @@ mod draft;
 mod emit;
 mod explain;
 mod graph;
+mod mapping;
 mod optimizer;
 mod place;
 mod question;
 mod report;
 mod rewrite;
 mod search;
+mod trail;
 
 pub use batch::{Optimized, Outcome};
 pub use diagnostic::Diagnostic;
 pub use explain::RuleStats;
+pub use mapping::Mapping;
 pub use optimizer::{Cost, Error, Optimizer, Options, optimize};
 /// Extractors and cost models.
 pub use phisat_extract as extract;

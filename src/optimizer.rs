@@ -12,6 +12,7 @@ use crate::ir::{self, Cfg, Function, Modes, VerifyError};
 use crate::place::{Redefinitions, Scene};
 use crate::report::{Report, Stop};
 use crate::rewrite::Rules;
+use crate::trail::Trail;
 
 /// Rounds go on this long without a gain, for one change may only open the way for another.
 const MAX_IDLE_ROUNDS: u32 = 2;
@@ -160,11 +161,20 @@ impl Optimizer {
         func: Function,
         watcher: Option<Watcher>,
     ) -> Result<(Option<Function>, Report), Error> {
+        self.improve_with(func, watcher, None)
+    }
+
+    pub(crate) fn improve_with(
+        &self,
+        func: Function,
+        watcher: Option<Watcher>,
+        trail: Option<&Trail>,
+    ) -> Result<(Option<Function>, Report), Error> {
         let (model, rules) = (self.options.cost.model(&func), &self.options.rules);
         let (anchors, instructions) = (Anchors::new(&func), func.instruction_count());
         let is_off = func.modes.contains(Modes::FROZEN) || rules.list().is_empty();
         let cfg = Cfg::new(&func);
-        let mut draft = Draft::new(func, &cfg, rules);
+        let mut draft = Draft { trail, ..Draft::new(func, &cfg, rules) };
         draft.budget.watcher = watcher;
         draft.budget.multiply(self.options.budget);
         let before = Prices { model, draft: &draft }.total();

@@ -15,13 +15,16 @@ pub struct Question {
     pub problem: Problem,
     /// The cost of the function as it was given.
     pub input_cost: phisat_extract::Cost,
+    #[cfg_attr(not(feature = "json"), expect(dead_code))]
     labels: Vec<&'static str>,
+    #[cfg_attr(not(feature = "json"), expect(dead_code))]
     offered: Vec<(Node, String)>,
 }
 
 impl Question {
     /// The problem as `egraph-serialize` JSON. A node is labelled with its instruction, or with the
     /// rule that offers it.
+    #[cfg(feature = "json")]
     pub fn to_json(&self) -> String {
         self.problem.to_json(|node| match self.offered.binary_search_by_key(&node, |offered| offered.0) {
             Ok(index) => self.offered[index].1.clone(),

@@ -26,6 +26,7 @@ MEASURES: dict[str, Callable[[Setup, Namespace], Iterable[Table]]] = {
     "time": lambda setup, _: [resources.time(setup)],
     "memory": lambda setup, _: [resources.memory(setup)],
     "growth": lambda setup, _: [resources.growth(setup)],
+    "latency": lambda setup, _: [resources.latency(setup)],
     "faults": lambda setup, args: [faults.faults(setup, args.stages, f"-{args.llc}")],
     "rules": lambda setup, _: [quality.rules(setup)],
     "extractors": lambda setup, _: [extraction.extractors(setup)],

@@ -1,12 +1,13 @@
 """What phisat takes to run: time and memory on the corpus, and their growth with the input."""
 
 from .llvm import peer_command
-from .process import TooSlowError, best_usage
-from .setup import PHISAT_LIMIT_S, Setup
+from .process import TooSlowError, best_usage, run
+from .setup import PHISAT_LIMIT_S, Setup, build
 from .shapes import SHAPES
 from .table import Table, ratio
 
 PEER_LIMIT_S = 30
+WARM_REPEATS = 2000
 
 
 def time(setup: Setup) -> Table:
@@ -34,6 +35,18 @@ def memory(setup: Setup) -> Table:
             seed, ours = best_usage([peer_command("seed", module, output), setup.command(module, output)], runs=1)
             row += [seed.peak_mib, ours.peak_mib, ratio(ours.peak_mib, seed.peak_mib)]
     return table.add_means()
+
+
+def latency(setup: Setup) -> Table:
+    """Time the library on one small function, as a compiler that embeds it would call it."""
+    caption = "The library on a function of 20 instructions, in microseconds. The first call reads the rules."
+    table = Table("latency", caption, ["function", "left", "first call", "warm build", "warm optimize"])
+    with table.row("sum") as row:
+        program = build("--release", "--no-default-features", "--example=latency")
+        runs = [run(program, str(WARM_REPEATS)).split() for _ in range(setup.runs)]
+        *times, left = (min(map(float, column)) for column in zip(*runs, strict=True))
+        row += [int(left), *times]
+    return table
 
 
 def growth(setup: Setup) -> Table:

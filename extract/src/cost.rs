@@ -5,35 +5,56 @@ pub type Cost = i64;
 
 /// The kinds of instruction that a cost model tells apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
 pub enum Operation {
+    /// A parameter, a constant or a copy.
     Free,
+    /// An addition or a subtraction of integers.
     Add,
+    /// `and`, `or`, `xor`, or a select that does their work on conditions.
     Logic,
+    /// A shift.
     Shift,
+    /// A multiplication of integers.
     Multiply,
+    /// A division or a remainder of integers.
     Divide,
+    /// A minimum, a maximum or a magnitude.
     MinMax,
+    /// A comparison of integers or pointers.
     Compare,
+    /// A select.
     Select,
+    /// Any operation on floats but a division.
     Float,
+    /// A division or a remainder of floats.
     FloatDivide,
+    /// A conversion to a narrower integer.
     Truncate,
+    /// A conversion to a wider integer.
     Extend,
+    /// A `bitcast`, or a conversion between a pointer and an integer.
     Reinterpret,
     /// An address at a constant distance from another.
     Offset,
     /// An address with variable indices.
     Index,
+    /// An `extractvalue` or an `insertvalue`.
     Aggregate,
+    /// A `freeze`.
     Freeze,
+    /// A load.
     Load,
+    /// A store.
     Store,
+    /// A stack slot.
     Alloca,
+    /// A call, an `invoke` or a `resume`.
     Call,
     /// An intrinsic that makes no code, such as a lifetime marker or an assumption.
     Marker,
+    /// The start of an exception handler.
     Pad,
+    /// An instruction that is not modelled.
     Other,
     /// A phi, without its inputs.
     Phi,
@@ -41,10 +62,15 @@ pub enum Operation {
     PhiInput,
     /// A comparison's result kept as a value instead of being branched on or selected by at once.
     Flag,
+    /// An unconditional branch.
     Jump,
+    /// A conditional branch.
     Branch,
+    /// A switch.
     Switch,
+    /// A return.
     Return,
+    /// An `unreachable`.
     Unreachable,
     /// A constant table; its `operands` are its bytes.
     Table,

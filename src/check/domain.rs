@@ -4,23 +4,38 @@ use crate::ir::Predicate;
 
 /// An operation on two bit vectors of one width, as SMT-LIB defines it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
 pub enum Binary {
+    /// `bvadd`.
     Add,
+    /// `bvsub`.
     Sub,
+    /// `bvmul`.
     Mul,
+    /// `bvudiv`.
     UDiv,
+    /// `bvsdiv`.
     SDiv,
+    /// `bvurem`.
     URem,
+    /// `bvsrem`.
     SRem,
+    /// `bvshl`.
     Shl,
+    /// `bvlshr`.
     LShr,
+    /// `bvashr`.
     AShr,
+    /// `bvand`.
     And,
+    /// `bvor`.
     Or,
+    /// `bvxor`.
     Xor,
+    /// `=`.
     Eq,
+    /// `bvult`.
     Ult,
+    /// `bvslt`.
     Slt,
     /// Whether the unsigned product does not fit.
     UMulWraps,
@@ -38,15 +53,20 @@ impl Binary {
 /// An IEEE 754 operation on the bits of a `float` or `double`. It rounds to nearest, and its NaN is the positive
 /// quiet one without payload.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
 pub enum FloatOp {
+    /// The sum.
     Add,
+    /// The difference.
     Sub,
+    /// The product.
     Mul,
+    /// The quotient.
     Div,
     /// C's `fmod`.
     Rem,
+    /// Whether the first is less; false for a NaN.
     Less,
+    /// Whether the two are equal; false for a NaN.
     Equal,
     /// To the other format.
     Convert,

@@ -6,6 +6,7 @@
 
 mod control;
 mod extras;
+mod picture;
 mod price;
 mod values;
 
@@ -13,6 +14,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use phisat_extract::{Claim, Class, CostModel, Joint, Node, Problem, Solution};
 
+pub(crate) use self::picture::Album;
 pub(crate) use self::price::Prices;
 use crate::ir::{Block, Edge, Effects, Function, Opcode, Value};
 use crate::place::{Change, Marks, Scene};
@@ -63,11 +65,14 @@ pub(crate) struct Formulation<'f, 's, 'a> {
 
 /// Has an extractor choose among the offers of a round.
 pub(crate) fn choose(scene: &Scene, model: &dyn CostModel, extractor: &dyn phisat_extract::Extractor) -> Choice {
-    if scene.offers.is_empty() {
+    let mut album = scene.draft.trail.and_then(|trail| trail.album.as_ref()).map(|album| album.borrow_mut());
+    if !album.as_mut().is_some_and(|album| album.begin_round()) && scene.offers.is_empty() {
         return Choice::default();
     }
     let formulation = Formulation::new(scene, model);
-    extractor.extract(&formulation.problem).map(|solution| formulation.choice(&solution)).unwrap_or_default()
+    let Some(solution) = extractor.extract(&formulation.problem) else { return Choice::default() };
+    album.iter_mut().for_each(|album| album.add(&formulation, &solution));
+    formulation.choice(&solution)
 }
 
 impl<'f, 's, 'a> Formulation<'f, 's, 'a> {

@@ -68,6 +68,10 @@ impl Prices<'_> {
                 (instruction.operation, instruction.constant_bits) = (Operation::Logic, 0);
             }
             Opcode::Switch | Opcode::Call | Opcode::Invoke => instruction.operands = args.len() as u32 - 1,
+            Opcode::Opaque if let Some(Role::Foreign { priced_as, .. }) = func.shape(data.op).map(|it| it.role) => {
+                instruction.operation = priced_as;
+                instruction.operands = if priced_as == Operation::Call { args.len() as u32 } else { 0 };
+            }
             Opcode::Table => {
                 let elements = &func.pools.tables[data.op.detail as usize];
                 let size = func.target.size_of(func[elements[0]].ty).unwrap_or(1);

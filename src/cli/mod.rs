@@ -5,6 +5,7 @@ mod files;
 mod llc;
 mod opt;
 mod prove;
+mod report;
 mod settings;
 mod verify;
 
@@ -28,6 +29,7 @@ struct Arguments {
 enum Command {
     Opt(opt::Arguments),
     Compare(compare::Arguments),
+    Report(report::Arguments),
     Prove(prove::Arguments),
     Verify(verify::Arguments),
 }
@@ -61,6 +63,7 @@ pub fn main() -> ExitCode {
         Command::Compare(arguments) => compare::run(&arguments),
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Prove(arguments) => prove::run(&arguments),
+        Command::Report(arguments) => report::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
     };
     result.unwrap_or_else(|failure| {

@@ -10,6 +10,9 @@ type NewEdges = HashMap<Edge, NewEdge>;
 impl Draft<'_> {
     /// Puts a reroute into the CFG. Blocks that it leaves unreachable stay until they are swept.
     pub fn commit(&mut self, reroute: &Reroute, new_edges: &NewEdges, shared_blocks: &HashMap<Block, NewExit>) {
+        if let Some(lineage) = self.trail.and_then(|trail| trail.lineage.as_ref()) {
+            lineage.borrow_mut().note(&self.func, reroute, new_edges);
+        }
         let origin = match reroute.root {
             Root::Splice(edge) => return self.splice(edge),
             Root::Edge(old, new) => {

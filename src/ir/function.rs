@@ -130,14 +130,20 @@ bitflags! {
 
 /// The interned details of a function's operations; see [`Op`].
 #[derive(Clone, Debug, Default)]
-#[allow(missing_docs)]
 pub struct Pools {
+    /// The bits of integer and float constants.
     pub numbers: IndexSet<u128>,
+    /// The globals that it names.
     pub globals: IndexSet<Global>,
+    /// The constants that are kept as text.
     pub literals: IndexSet<Literal>,
+    /// The source element types of `getelementptr`s.
     pub types: IndexSet<Type>,
+    /// The indices of `extractvalue`s and `insertvalue`s.
     pub paths: IndexSet<SmallVec<[u32; 2]>>,
+    /// Calls and unmodelled instructions, without their operands.
     pub shapes: IndexSet<Arc<Shape>>,
+    /// Lists of metadata; the first is empty.
     pub attachments: IndexSet<Vec<Attachment>>,
     /// The elements of each new constant array: constants of one type.
     pub tables: IndexSet<Vec<Value>>,

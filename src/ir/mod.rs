@@ -3,7 +3,10 @@
 //! A [`Function`] stands alone: it carries its target, its types and the facts that it needs about
 //! callees and globals. Parameters, constants and instructions are all [`Value`]s of one arena.
 //! Phi inputs are keyed by [`Edge`], not by predecessor block.
+//!
+//! A [`Builder`] makes a function without text, and [`Function::view`] reads one in the same words.
 
+mod builder;
 mod cfg;
 mod frequency;
 mod function;
@@ -16,7 +19,9 @@ mod similar;
 mod target;
 mod types;
 mod verify;
+mod view;
 
+pub use builder::*;
 pub use cfg::*;
 pub use frequency::*;
 pub use function::*;
@@ -27,6 +32,7 @@ pub use shape::*;
 pub use target::*;
 pub use types::*;
 pub use verify::{VerifyError, verify};
+pub use view::*;
 
 /// An interned string. Its order depends on the order of interning, so never sort by it.
 pub type Symbol = symbol_table::GlobalSymbol;

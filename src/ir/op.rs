@@ -33,27 +33,40 @@ bitflags! {
 bitflags! {
     /// The keywords of an instruction that promise something about its operands.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    #[allow(missing_docs)]
     pub struct Flags: u16 {
+        /// The result does not wrap as an unsigned number.
         const NUW = 1;
-        /// On `abs`, this stands for a true second argument.
+        /// The result does not wrap as a signed number. On `abs`, this stands for a true second argument.
         const NSW = 1 << 1;
+        /// A division or a shift to the right loses no bits.
         const EXACT = 1 << 2;
+        /// The operands of an `or` have no bit in common.
         const DISJOINT = 1 << 3;
+        /// The operand is not negative.
         const NNEG = 1 << 4;
+        /// The operands of a comparison have the same sign.
         const SAMESIGN = 1 << 5;
-        /// Always set together with `NUSW`, which it implies.
+        /// An address stays within its object. Always set together with `NUSW`, which it implies.
         const INBOUNDS = 1 << 6;
+        /// An address and its signed offsets add up without wrapping.
         const NUSW = 1 << 7;
+        /// No operand or result is NaN.
         const NNAN = 1 << 8;
+        /// No operand or result is infinite.
         const NINF = 1 << 9;
+        /// The sign of a zero does not matter.
         const NSZ = 1 << 10;
+        /// A division may multiply by the reciprocal.
         const ARCP = 1 << 11;
+        /// Operations may be fused.
         const CONTRACT = 1 << 12;
+        /// Functions may be approximated.
         const AFN = 1 << 13;
+        /// Operations may be regrouped.
         const REASSOC = 1 << 14;
         /// The `tail` marker of a call; `musttail` and `notail` belong to its shape.
         const TAIL = 1 << 15;
+        /// All fast-math flags.
         const FAST = 0x7f << 8;
     }
 }
@@ -259,17 +272,26 @@ pub const FLOAT_PREDICATES: [&str; 16] =
 
 /// The question that an `icmp` asks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
 pub enum Predicate {
+    /// Equal.
     Eq,
+    /// Not equal.
     Ne,
+    /// Less, unsigned.
     Ult,
+    /// Greater or equal, unsigned.
     Uge,
+    /// Greater, unsigned.
     Ugt,
+    /// Less or equal, unsigned.
     Ule,
+    /// Less, signed.
     Slt,
+    /// Greater or equal, signed.
     Sge,
+    /// Greater, signed.
     Sgt,
+    /// Less or equal, signed.
     Sle,
 }
 

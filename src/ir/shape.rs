@@ -167,6 +167,13 @@ pub enum Role {
     CleanupOnly,
     /// An `indirectbr`.
     IndirectBranch,
+    /// An [`OpaqueOp`](super::OpaqueOp) from a builder.
+    Foreign {
+        /// Its owner's number for it.
+        tag: u64,
+        /// What a cost model is asked for its price.
+        priced_as: phisat_extract::Operation,
+    },
 }
 
 /// A global variable, function or alias that a function names.

@@ -73,14 +73,20 @@ pub enum TypeKind {
 
 /// A floating-point format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
 pub enum FloatKind {
+    /// IEEE 754 binary16.
     Half,
+    /// The upper half of a binary32.
     BFloat,
+    /// IEEE 754 binary32.
     Float,
+    /// IEEE 754 binary64.
     Double,
+    /// The x87's extended format.
     X86Fp80,
+    /// IEEE 754 binary128.
     Fp128,
+    /// PowerPC's pair of doubles.
     PpcFp128,
 }
 

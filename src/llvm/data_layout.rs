@@ -26,6 +26,18 @@ pub(super) fn target(lexer: &Lexer, layout: Option<Token>, triple: Option<Token>
     Ok((target, spaces))
 }
 
+impl Target {
+    /// The machine of a triple such as `riscv32-unknown-elf`. It also picks the shipped cost models.
+    /// An architecture that phisat does not know gets the default layout.
+    pub fn for_triple(triple: &str) -> Target {
+        let mut target = Target { triple: triple.to_owned(), ..Target::default() };
+        for part in implied_layout(triple).split('-') {
+            apply(part, &mut target, &mut Spaces::default());
+        }
+        target
+    }
+}
+
 /// LLVM's tools derive a missing layout from the triple. These are the parts that bear on sizes.
 fn implied_layout(triple: &str) -> &'static str {
     let machine = triple.split('-').next().unwrap_or_default();

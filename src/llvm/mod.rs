@@ -27,7 +27,9 @@ mod write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{fmt, io};
 
+pub(crate) use spelling::spell_name;
 pub use write::Printed;
+pub(crate) use write::{InputNames, Speller, abridged};
 
 use crate::Diagnostic;
 use crate::ir::Function;

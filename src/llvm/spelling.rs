@@ -67,6 +67,14 @@ pub(super) fn spell(sigil: &str, key: &[u8]) -> String {
     text
 }
 
+/// How LLVM spells any string as a name, without a sigil.
+pub(crate) fn spell_name(name: &str) -> String {
+    let mut quoted = "\"".to_owned();
+    push_escaped(&mut quoted, name.as_bytes(), b"\"\\");
+    // A key that begins with a digit or a quote may be taken for a number.
+    if name.starts_with(|c: char| !c.is_ascii_digit() && c != '"') { spell("", name.as_bytes()) } else { quoted + "\"" }
+}
+
 /// Appends bytes, escaping those that are not printable ASCII and those of `also`.
 fn push_escaped(text: &mut String, bytes: &[u8], also: &[u8]) {
     for &byte in bytes {

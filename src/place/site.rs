@@ -57,7 +57,7 @@ pub(crate) struct Site {
     pub uses: u32,
     /// If it escapes, the least and greatest preorder number of the other blocks that use it.
     pub reach: (u32, u32),
-    pub(super) class: Option<Id>,
+    pub class: Option<Id>,
     /// The state that it reads or ends.
     pub(super) state: PackedOption<Value>,
     /// Its index in the table of known bits, plus one.

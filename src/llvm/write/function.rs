@@ -55,11 +55,10 @@ pub(super) struct Printer<'f> {
 }
 
 impl<'f> Printer<'f> {
-    /// Prints a function, whose tables take their names from `unused_names`.
-    pub fn print(func: &'f Function, unused_names: &'f mut dyn Iterator<Item = String>) -> Printed {
+    pub fn new(func: &'f Function, names: Names, unused_names: &'f mut dyn Iterator<Item = String>) -> Printer<'f> {
         let mut printer = Printer {
             func,
-            names: Names::new(func),
+            names,
             text: String::with_capacity(256 + 56 * (func.instruction_count() + func.debug_records.len())),
             tables: String::new(),
             table_names: HashMap::default(),
@@ -68,6 +67,12 @@ impl<'f> Printer<'f> {
             repeats: SecondaryMap::with_capacity(func.edges.len()),
         };
         func.layout.iter().flat_map(|&block| &func[block].exits).for_each(|&edge| printer.repeats[edge] += 1);
+        printer
+    }
+
+    /// Prints a function, whose tables take their names from `unused_names`.
+    pub fn print(func: &'f Function, unused_names: &'f mut dyn Iterator<Item = String>) -> Printed {
+        let mut printer = Printer::new(func, Names::new(func), unused_names);
         printer.header();
         printer.blocks();
         let Printer { text, tables, intrinsics, names, .. } = printer;
@@ -84,7 +89,7 @@ impl<'f> Printer<'f> {
         }
     }
 
-    fn header(&mut self) {
+    pub fn header(&mut self) {
         let func = self.func;
         if let Some(header) = &func.header {
             return self.text += header;
@@ -200,7 +205,7 @@ impl<'f> Printer<'f> {
 
     /// Prints a keyword and flags, each with a space after it.
     #[inline]
-    fn keyword(&mut self, keyword: &str, mut flags: Flags) {
+    pub fn keyword(&mut self, keyword: &str, mut flags: Flags) {
         self.text += keyword;
         self.text.push(' ');
         for (flag, keyword) in FLAG_KEYWORDS {
@@ -214,7 +219,7 @@ impl<'f> Printer<'f> {
         }
     }
 
-    fn instruction(&mut self, inst: Value, block: Block) {
+    pub fn instruction(&mut self, inst: Value, block: Block) {
         let data = &self.func[inst];
         self.text += "\n  ";
         if !data.ty.is_void() {

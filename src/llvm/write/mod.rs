@@ -3,6 +3,7 @@
 mod constants;
 mod excerpt;
 mod function;
+mod listing;
 mod names;
 
 use std::borrow::Cow;
@@ -13,6 +14,7 @@ pub(super) use constants::push_number;
 pub(super) use excerpt::stand_ins;
 pub(super) use function::FLAG_KEYWORDS;
 use function::Printer;
+pub(crate) use listing::{InputNames, Speller, abridged};
 
 use super::BOM;
 use super::index::Index;

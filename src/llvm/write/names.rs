@@ -33,7 +33,7 @@ pub(super) struct Names {
     /// The new names of numbered blocks whose addresses are taken.
     pub renamed: HashMap<u32, &'static str>,
     used: HashSet<Symbol>,
-    next_number: u32,
+    pub next_number: u32,
     next_suffix: u32,
 }
 

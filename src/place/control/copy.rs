@@ -146,7 +146,7 @@ impl Scene<'_, '_> {
         }
         self.builder.frames.pop();
         let flow = share * self.draft.runs[block];
-        self.builder.passages.push(Passage { block, edge, flow, shared: None, redefinitions });
+        self.builder.passages.push(Passage { block, edge, flow, host: place.host, shared: None, redefinitions });
         Some(())
     }
 

@@ -58,6 +58,8 @@ pub(crate) struct Passage {
     pub edge: Edge,
     /// How often the copy runs in its stead.
     pub flow: f32,
+    /// The block that holds the copy.
+    pub host: Option<Block>,
     /// The copy, if other reroutes may lead into it too.
     pub shared: Option<Block>,
     pub redefinitions: Redefinitions,

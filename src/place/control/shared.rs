@@ -25,7 +25,7 @@ impl Scene<'_, '_> {
         }
         let (host, redefinitions) = self.builder.shared[&onward].clone()?;
         let flow = self.draft.flow[edge];
-        self.builder.passages.push(Passage { block, edge, flow, shared: Some(host), redefinitions });
+        self.builder.passages.push(Passage { block, edge, flow, host: Some(host), shared: Some(host), redefinitions });
         let inputs = self.func().phis(block).iter().map(|&phi| self.func().input(phi, edge)).collect();
         Some(self.new_edge(host, NewEdge { inputs, origins: smallvec![(edge, flow)] }))
     }
