@@ -239,7 +239,7 @@ fn malformed_input_is_located() {
         (function("ret i8 %y"), ["in.ll:2:8", "`%y`"]),
         (function("%y = add i8 %x, %c\nret i8 %y"), ["in.ll:2:17", "`i1`"]),
         (function(skipped), ["in.ll:7:1", "not defined on every path"]),
-        (b"BC\xc0\xde\x35\x14\0\0".to_vec(), ["in.ll:1:1", "bitcode"]),
+        (b"BC\xc0\xde\x35\x14\0\0".to_vec(), ["in.ll", "bitcode"]),
         ((0..4096u32).map(|index| (index * 167 + 200) as u8).collect(), ["in.ll:1:1", "error"]),
     ] {
         folder.write("in.ll", &text);

@@ -81,7 +81,7 @@ def recipe(program: Program, stage: str) -> list[str]:
 
 def compile_module(program: Program, stage: str, scratch: Path) -> Path:
     """Compile a program's files, each on its own, and link them into one text module in `scratch`."""
-    folder = _crates()[program.crate] / program.folder
+    folder = crates()[program.crate] / program.folder
     sources = [path for pattern in program.sources for path in sorted(folder.glob(pattern))]
     if program.driver:
         sources.append(DRIVERS / program.driver)
@@ -132,7 +132,7 @@ def _compile_rust(program: Program, stage: str, sources: list[Path], scratch: Pa
 
 
 @cache
-def _crates() -> dict[str, Path]:
+def crates() -> dict[str, Path]:
     """Fetch the pinned crates and return their folders."""
     metadata = run("cargo", "metadata", "--locked", "--format-version=1", "--manifest-path", DRIVERS / "Cargo.toml")
     return {package["name"]: Path(package["manifest_path"]).parent for package in json.loads(metadata)["packages"]}

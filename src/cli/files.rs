@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use super::Failure;
+use super::{Failure, bitcode};
 
 /// The longest input, in bytes.
 const MAX_INPUT: u64 = phisat::llvm::MAX_INPUT_BYTES as u64;
@@ -22,6 +22,7 @@ pub fn name(path: &Path) -> String {
     if is_stream(path) { "<stdin>".to_owned() } else { path.display().to_string() }
 }
 
+/// Reads a file, and turns bitcode into text.
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     let read = || {
         let too_long = || io::Error::other(format!("it is longer than the limit of {} GiB", MAX_INPUT >> 30));
@@ -35,7 +36,11 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
         let mut bytes =
             Vec::with_capacity(Some(length).filter(|&length| length <= MAX_INPUT).ok_or_else(too_long)? as usize + 1);
         source.take(MAX_INPUT + 1).read_to_end(&mut bytes)?;
-        if bytes.len() as u64 > MAX_INPUT { Err(too_long()) } else { Ok(bytes) }
+        match bytes {
+            _ if bytes.len() as u64 > MAX_INPUT => Err(too_long()),
+            _ if bitcode::is_bitcode(&bytes) => bitcode::disassemble(&bytes),
+            _ => Ok(bytes),
+        }
     };
     read().map_err(|cause: io::Error| Failure::Message(format!("cannot read {}: {cause}", name(path))))
 }

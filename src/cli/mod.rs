@@ -1,5 +1,8 @@
 //! The command line: one file for each subcommand, and what they share.
 
+mod bitcode;
+#[cfg(unix)]
+mod cc;
 mod compare;
 mod files;
 mod llc;
@@ -7,6 +10,7 @@ mod opt;
 mod prove;
 mod report;
 mod settings;
+mod tools;
 mod verify;
 
 use std::io::{self, Write};
@@ -28,6 +32,13 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Opt(opt::Arguments),
+    /// Stand in for clang, and optimize each source on its way to the code generator
+    #[cfg(unix)]
+    Cc(cc::Arguments),
+    /// Stand in for clang++ likewise
+    #[cfg(unix)]
+    #[command(name = "c++")]
+    Cxx(cc::Arguments),
     Compare(compare::Arguments),
     Report(report::Arguments),
     Prove(prove::Arguments),
@@ -60,6 +71,10 @@ fn tell(line: impl std::fmt::Display) {
 pub fn main() -> ExitCode {
     env_logger::init();
     let result = match Arguments::parse().command {
+        #[cfg(unix)]
+        Command::Cc(arguments) => cc::run(&arguments, None),
+        #[cfg(unix)]
+        Command::Cxx(arguments) => cc::run(&arguments, Some("--driver-mode=g++")),
         Command::Compare(arguments) => compare::run(&arguments),
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Prove(arguments) => prove::run(&arguments),

@@ -24,7 +24,7 @@ const PATIENCE: Duration = Duration::from_millis(500);
 #[derive(Args)]
 #[command(after_help = "Example:\n  clang -O2 -S -emit-llvm app.c -o - | phisat opt - --cost size -o app.ll")]
 pub struct Arguments {
-    /// LLVM IR as text, or - for standard input
+    /// LLVM IR as text or bitcode, or - for standard input
     #[arg(value_name = "IN")]
     input: PathBuf,
     /// Where the result goes; may be IN
