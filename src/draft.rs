@@ -42,6 +42,10 @@ pub(crate) struct Draft<'a> {
     pub flow: SecondaryMap<Edge, f32>,
     /// A new block is stale in every way.
     pub stale: SecondaryMap<Block, Stale>,
+    /// Whether an instruction gets no offers again until it changes.
+    pub is_thrifty: bool,
+    /// If so, a hash of each instruction as it was when it last had offers.
+    pub examined: SecondaryMap<Value, u32>,
     /// The blocks that are not in the layout yet, each after the block that it is to follow.
     pub unplaced: Vec<(Block, Block)>,
     /// How often each rule has changed the function, by its id.
@@ -75,6 +79,8 @@ impl<'a> Draft<'a> {
             runs,
             flow,
             stale: SecondaryMap::with_default(Stale::all()),
+            is_thrifty: true,
+            examined: SecondaryMap::new(),
             unplaced: Vec::new(),
             applied: vec![0; rules.list().len()],
             changes: 0,
@@ -96,7 +102,13 @@ impl<'a> Draft<'a> {
         let (func, stale) = (&self.func, &mut self.stale);
         stale[block] |= how;
         if func[block].preds.len() <= MAX_NEIGHBOURS {
-            func[block].preds.iter().for_each(|&edge| stale[func[edge].from] |= how);
+            for from in func[block].preds.iter().map(|&edge| func[edge].from) {
+                stale[from] |= how;
+                // Rules about an invoke look past its pad, which cannot be skipped as an empty block is.
+                if func[from].insts.len() <= 3 && func[from].preds.len() <= MAX_NEIGHBOURS && func.pad(from).is_some() {
+                    func[from].preds.iter().for_each(|&edge| stale[func[edge].from] |= how);
+                }
+            }
         }
         if how.contains(Stale::ROUND) && func[block].exits.len() <= MAX_NEIGHBOURS {
             func[block].exits.iter().for_each(|&edge| stale[func[edge].to] |= Stale::ROUND);

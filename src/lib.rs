@@ -15,6 +15,7 @@ mod explain;
 mod graph;
 mod mapping;
 mod optimizer;
+mod pace;
 mod place;
 mod question;
 mod report;

@@ -9,13 +9,12 @@ use crate::draft::{Draft, Stale};
 use crate::emit::Anchors;
 use crate::explain::Watcher;
 use crate::ir::{self, Cfg, Function, Modes, VerifyError};
+use crate::pace::Pace;
 use crate::place::{Redefinitions, Scene};
-use crate::report::{Report, Stop};
+use crate::report::Report;
 use crate::rewrite::Rules;
 use crate::trail::Trail;
 
-/// Rounds go on this long without a gain, for one change may only open the way for another.
-const MAX_IDLE_ROUNDS: u32 = 2;
 /// Tidying is repeated this often between rounds, for what it leaves unused is swept only afterwards.
 const MAX_TIDYINGS: u32 = 3;
 
@@ -57,7 +56,8 @@ pub struct Options {
     pub extractor: Arc<dyn Extractor>,
     /// The most times that a function goes through the e-graph.
     pub max_rounds: u32,
-    /// How many times the usual number of steps the rules may take on a function.
+    /// How many times the usual work a function may take. Above 1, each round also looks again at
+    /// the instructions that have not changed.
     pub budget: u32,
     /// Whether to do without saturation, to see what it gains: no rule then sees the result of another
     /// until that has been chosen. It goes with the extractor [`Myopic`](phisat_extract::Myopic).
@@ -177,6 +177,7 @@ impl Optimizer {
         let mut draft = Draft { trail, ..Draft::new(func, &cfg, rules) };
         draft.budget.watcher = watcher;
         draft.budget.multiply(self.options.budget);
+        draft.is_thrifty = self.options.budget == 1;
         let before = Prices { model, draft: &draft }.total();
         let mut report = Report::unchanged(before, instructions);
         if is_off {
@@ -205,33 +206,20 @@ impl Optimizer {
     ) -> Result<i64, Error> {
         draft.clear_up(&cfg, &[]);
         let mut cfg = tidy(draft, cfg);
-        let mut cost = Prices { model, draft }.total();
-        let mut idle_rounds = 0;
+        let mut pace = Pace::new(draft, &self.options);
         report.stop = loop {
-            if report.rounds == self.options.max_rounds {
-                break Stop::RoundLimit;
+            if let Err(stop) = pace.advance(draft, &cfg, || Prices { model, draft }.total()) {
+                break stop;
             }
-            report.rounds += 1;
             let changes = draft.changes;
             let redefinitions = self.round(draft, &cfg, model)?;
-            let is_changed = draft.changes != changes;
-            if is_changed {
+            if draft.changes != changes {
                 let swept = draft.sweep(&cfg, &redefinitions);
                 cfg = tidy(draft, swept);
-                let before = std::mem::replace(&mut cost, Prices { model, draft }.total());
-                idle_rounds = if cost < before { 0 } else { idle_rounds + 1 };
-            }
-            if let Some(rule) = draft.budget.hungriest().filter(|_| draft.budget.is_spent()) {
-                break Stop::Budget { rule: draft.rules.info(rule).name.clone() };
-            }
-            if !draft.is_stale(&cfg, Stale::ROUND) {
-                break Stop::Saturated;
-            }
-            if idle_rounds > MAX_IDLE_ROUNDS {
-                break Stop::NoGain;
             }
         };
-        Ok(cost)
+        report.rounds = pace.rounds;
+        Ok(Prices { model, draft }.total())
     }
 
     fn round(&self, draft: &mut Draft, cfg: &Cfg, model: &dyn CostModel) -> Result<Redefinitions, Error> {

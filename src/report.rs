@@ -32,7 +32,7 @@ pub enum Stop {
     Saturated,
     /// The last rounds changed the function without making it cheaper.
     NoGain,
-    /// It reached [`Options::max_rounds`](crate::Options::max_rounds).
+    /// It reached [`Options::max_rounds`](crate::Options::max_rounds), or the rounds that its size allows.
     RoundLimit,
     /// The rules used up the work that a function of its size may take.
     Budget {

@@ -173,6 +173,11 @@ impl<'a> Index<'a> {
         self.claimants.of(resource as usize)
     }
 
+    /// Whether any node claims for another purpose what this one claims.
+    pub fn has_rivals(&self, node: Node) -> bool {
+        self.stakes(node).iter().map(|stake| self.claimants(stake.resource)).any(|all| all[0].1 != all[all.len() - 1].1)
+    }
+
     /// The nodes of a class that are in a tie, each with the tie's number.
     #[inline]
     pub fn tied(&self, class: Class) -> &[(Node, u32)] {

@@ -85,15 +85,25 @@ pub(crate) struct Search<'a> {
     /// The work that each class has caused in this round as a part of other moves.
     spent: Vec<u32>,
     evicting: Vec<Class>,
+    /// The number of moves that have been kept.
+    moves: u32,
+    /// That number when a move last concerned each class.
+    stirred: Vec<u32>,
+    /// One more than that number when each of `open` was last tried.
+    tried: Vec<u32>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(state: State<'a>) -> Search<'a> {
         let index = state.index;
+        let open: Vec<Class> = index.classes().filter(|&class| index.nodes(class).len() > 1).collect();
         Search {
             index,
             budget: state.work + index.budget(),
-            open: index.classes().filter(|&class| index.nodes(class).len() > 1).collect(),
+            tried: vec![0; open.len()],
+            open,
+            moves: 0,
+            stirred: vec![0; index.problem.class_count()],
             spent: vec![0; index.problem.class_count()],
             evicting: Vec::new(),
             state,
@@ -111,12 +121,14 @@ impl<'a> Search<'a> {
     /// Tries every move once, and tells whether any helped.
     fn round(&mut self, defer_claims: bool) -> bool {
         let before = self.score();
+        let last_round = self.tried[0];
         let mut deferred = Vec::new();
         self.state.work += self.spent.len() as u64 / 16 + self.open.len() as u64;
         self.spent.fill(0);
         for position in 0..self.open.len() {
             let class = self.open[position];
-            if !self.state.is_live(class) {
+            let since = std::mem::replace(&mut self.tried[position], self.moves + 1);
+            if !self.state.is_live(class) || !self.is_near_news(class, since) {
                 continue;
             }
             for &node in self.index.nodes(class) {
@@ -124,7 +136,9 @@ impl<'a> Search<'a> {
             }
         }
         for class in self.eviction_candidates() {
-            self.offer(Move::Evict(class), defer_claims.then_some(&mut deferred));
+            if self.is_near_news(class, last_round) {
+                self.offer(Move::Evict(class), defer_claims.then_some(&mut deferred));
+            }
         }
         // Moves that claim something may exclude each other, so the greatest gain goes first.
         deferred.sort_by_key(|&(gain, _)| Reverse(gain));
@@ -139,7 +153,7 @@ impl<'a> Search<'a> {
         self.score() < before
     }
 
-    /// Makes a move if it helps. If it claims something, it is only added to `deferred`, with its gain.
+    /// Makes a move if it helps. If it claims something that others want, it is only added to `deferred`, with its gain.
     fn offer(&mut self, step: Move, deferred: Option<&mut Vec<(Cost, Move)>>) {
         let (mark, before) = (self.state.log.len(), self.score());
         let helped = self.has_budget()
@@ -147,12 +161,33 @@ impl<'a> Search<'a> {
                 Move::Switch(node) => self.try_switch(node, moves::DEPTH),
                 Move::Evict(class) => self.try_evict(class, evict::DEPTH),
             };
-        let claims =
-            |change: &Change| matches!(*change, Change::Activated(node) if !self.index.stakes(node).is_empty());
+        let claims = |change: &Change| matches!(*change, Change::Activated(node) if self.index.has_rivals(node));
         if let Some(deferred) = deferred.filter(|_| helped && self.state.log[mark..].iter().any(claims)) {
             deferred.push((before.cost - self.state.cost, step));
             self.state.undo(mark);
+        } else if helped && self.index.problem.from_program {
+            self.stir(mark);
         }
+    }
+
+    /// Notes the classes that the changes after `mark` have switched, or given more or fewer users.
+    fn stir(&mut self, mark: usize) {
+        self.moves += 1;
+        for &change in &self.state.log[mark..] {
+            let (Change::Activated(node) | Change::Deactivated(node)) = change else { continue };
+            for class in self.state.needs(node).chain([self.index.problem.class(node)]) {
+                self.stirred[class.index()] = self.moves;
+            }
+        }
+    }
+
+    /// Whether the moves from number `since` on have concerned a class or a child of one of its nodes.
+    /// In a program, a move that has failed is not worth trying again otherwise.
+    fn is_near_news(&self, class: Class, since: u32) -> bool {
+        let is_stirred = |class: &Class| self.stirred[class.index()] >= since;
+        !self.index.problem.from_program
+            || is_stirred(&class)
+            || self.index.nodes(class).iter().any(|&node| self.index.problem.children(node).iter().any(is_stirred))
     }
 
     fn score(&self) -> Score {

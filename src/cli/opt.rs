@@ -55,10 +55,10 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
 /// Runs the command, with `name` for the input in messages.
 pub fn run_named(arguments: &Arguments, name: String) -> Result<ExitCode, Failure> {
     let start = Instant::now();
-    let options = arguments.settings.options()?;
+    let (threads, text) = (arguments.settings.threads.pool()?, files::read(&arguments.input)?);
+    let (options, module) = threads.join(|| arguments.settings.options(), || Module::parse(&text));
+    let (options, module) = (options?, module.map_err(|diagnostic| diagnostic.in_file(&name))?);
     let (cost, optimizer) = (options.cost.clone(), Optimizer::new(options));
-    let text = files::read(&arguments.input)?;
-    let module = Module::parse(&text).map_err(|diagnostic| diagnostic.in_file(&name))?;
     let length: usize = module.definitions().map(|definition| definition.bytes).sum();
     let bar = ProgressBar::with_draw_target(Some(length as u64), ProgressDrawTarget::hidden());
     let progress = |bytes: usize| {
@@ -67,7 +67,6 @@ pub fn run_named(arguments: &Arguments, name: String) -> Result<ExitCode, Failur
         }
         bar.inc(bytes as u64);
     };
-    let threads = arguments.settings.threads.pool()?;
     let optimized = threads.install(|| match arguments.settings.asks_llc() {
         true => optimizer.search_module(&module, &Llc::find(), progress),
         false => Ok(optimizer.optimize_module(&module, progress)?),

@@ -90,9 +90,13 @@ impl Settings {
         }
         Ok(match self.one_step {
             // Each step of a chain of rules now takes a round.
-            true => {
-                Options { extractor: Arc::new(Myopic), one_step: true, max_rounds: 4 * options.max_rounds, ..options }
-            }
+            true => Options {
+                extractor: Arc::new(Myopic),
+                one_step: true,
+                max_rounds: 4 * options.max_rounds,
+                budget: 4 * options.budget,
+                ..options
+            },
             false => options,
         })
     }

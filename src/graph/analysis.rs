@@ -33,6 +33,8 @@ pub(crate) struct ClassData {
 
 #[derive(Default)]
 pub(super) struct Facts {
+    /// The data of each class, by its id. They stand here because egg would find them by hashing.
+    pub classes: Vec<ClassData>,
     /// What the next node is known to be, and the least scope that it can have.
     next: (Option<Known>, u32),
     /// The rule that made each node, by its id.
@@ -42,75 +44,115 @@ pub(super) struct Facts {
     pub contradiction: Option<RuleId>,
 }
 
+/// What egg holds of a class.
+#[derive(Debug)]
+pub(super) enum Handle {
+    Class(Id),
+    /// What one of its nodes is known to be, now that more is known of the operands.
+    Remade(Option<Box<Known>>),
+}
+
 impl ClassData {
     pub fn known(&self) -> Option<Known> {
         self.known.as_deref().copied().or_else(|| self.ty.bits().map(Known::unknown))
     }
 }
 
+fn data(egraph: &EGraph<ENode, Facts>, class: Id) -> &ClassData {
+    &egraph.analysis.classes[usize::from(egraph.find(class))]
+}
+
+fn informative(known: Option<Known>) -> Option<Box<Known>> {
+    known.filter(|known| !known.is_unknown()).map(Box::new)
+}
+
 fn transfer(egraph: &EGraph<ENode, Facts>, node: &ENode) -> Option<Known> {
     let bits = node.ty.bits()?;
-    let operands = node.children().iter().map(|&child| egraph[child].data.known());
+    let operands = node.children().iter().map(|&child| data(egraph, child).known());
     match node.op.code {
         Opcode::Phi | Opcode::Copy => operands.reduce(|a, b| Some(a?.join(b?)))?,
-        code if code.is(Traits::PURE) => {
-            Some(Known::of(node.op, Flags::empty(), bits, &operands.collect::<Option<SmallVec<[Known; 3]>>>()?))
-        }
+        code if code.is(Traits::PURE) => Some(Known::of(node.op, Flags::empty(), bits, &Known::all(operands)?)),
         _ => None,
     }
 }
 
 impl Analysis<ENode> for Facts {
-    type Data = ClassData;
+    type Data = Handle;
 
-    fn make(egraph: &mut EGraph<ENode, Facts>, node: &ENode, id: Id) -> ClassData {
+    fn make(egraph: &mut EGraph<ENode, Facts>, node: &ENode, id: Id) -> Handle {
         let (known, mut scope) = std::mem::take(&mut egraph.analysis.next);
         if node.op.code != Opcode::Phi {
-            scope = node.children().iter().fold(scope, |scope, &child| scope.max(egraph[child].data.scope));
+            scope = node.children().iter().fold(scope, |scope, &child| scope.max(data(egraph, child).scope));
         }
-        ClassData {
+        let known = informative(known.or_else(|| transfer(egraph, node)));
+        debug_assert_eq!(usize::from(id), egraph.analysis.classes.len());
+        egraph.analysis.classes.push(ClassData {
             ty: node.ty,
-            known: known.or_else(|| transfer(egraph, node)).filter(|known| !known.is_unknown()).map(Box::new),
+            known,
             constant: None,
             scope,
             earliest: id,
             forms: smallvec![id],
-            opcodes: Opcodes::of(node.op.code),
+            opcodes: Opcodes::of(node.op),
             suppliers: SmallVec::new(),
             united_by: None,
-        }
+        });
+        Handle::Class(id)
     }
 
     /// Only bits and ranges travel upwards: a scope that is too late is merely cautious.
-    fn remake(egraph: &mut EGraph<ENode, Facts>, node: &ENode, id: Id) -> ClassData {
-        let made = Facts::make(egraph, node, id);
-        ClassData { scope: u32::MAX, forms: SmallVec::new(), opcodes: Opcodes::default(), ..made }
+    fn remake(egraph: &mut EGraph<ENode, Facts>, node: &ENode, _: Id) -> Handle {
+        Handle::Remade(informative(transfer(egraph, node)))
     }
 
-    fn merge(&mut self, a: &mut ClassData, b: ClassData) -> DidMerge {
-        let bits = |data: &ClassData| data.known.as_ref().map_or((0, 0), |known| (known.zeros(), known.ones()));
-        let before = [bits(a), bits(&b)];
-        a.known = match (a.known.take(), b.known) {
+    fn merge(&mut self, root: &mut Handle, other: Handle) -> DidMerge {
+        let &mut Handle::Class(root) = root else { unreachable!("egg merges into a class") };
+        let known = match other {
+            Handle::Class(other) => self.absorb(root, other),
+            Handle::Remade(known) => known,
+        };
+        let data = &mut self.classes[usize::from(root)];
+        let bits = |known: &Option<Box<Known>>| known.as_ref().map_or((0, 0), |known| (known.zeros(), known.ones()));
+        let before = [bits(&data.known), bits(&known)];
+        data.known = match (data.known.take(), known) {
             (Some(a), Some(b)) => Some(Box::new(a.meet(*b))),
             (a, b) => a.or(b),
         };
-        if a.known.as_ref().is_some_and(|known| known.is_empty()) {
+        if data.known.as_ref().is_some_and(|known| known.is_empty()) {
             self.contradiction = self.contradiction.or(self.uniting);
         }
+        data.united_by = self.uniting;
+        // Ranges alone could shrink one step at a time around a cycle, so only new bits count.
+        DidMerge(bits(&data.known) != before[0], bits(&data.known) != before[1])
+    }
+}
+
+impl Facts {
+    /// Moves the nodes and suppliers of one class into another, and returns what was known of it.
+    fn absorb(&mut self, root: Id, other: Id) -> Option<Box<Known>> {
+        let [a, b] = self.classes.get_disjoint_mut([root, other].map(usize::from)).ok()?;
         if b.scope < a.scope {
             (a.scope, a.earliest) = (b.scope, b.earliest);
         }
         a.constant = a.constant.or(b.constant);
-        a.forms.extend(b.forms.into_iter().take(MAX_FORMS.saturating_sub(a.forms.len())));
+        a.forms.extend(b.forms.drain(..).take(MAX_FORMS.saturating_sub(a.forms.len())));
         a.opcodes = a.opcodes.or(b.opcodes);
-        a.suppliers.extend(b.suppliers);
-        a.united_by = self.uniting;
-        // Ranges alone could shrink one step at a time around a cycle, so only new bits count.
-        DidMerge(bits(a) != before[0], bits(a) != before[1])
+        a.suppliers.append(&mut b.suppliers);
+        b.known.take()
     }
 }
 
 impl Graph {
+    #[inline]
+    pub fn data(&self, class: Id) -> &ClassData {
+        data(&self.egraph, class)
+    }
+
+    pub(super) fn data_mut(&mut self, class: Id) -> &mut ClassData {
+        let index = usize::from(self.find(class));
+        &mut self.egraph.analysis.classes[index]
+    }
+
     /// Adds a node if it is new, and says so. The class of a new node has the node's id.
     pub(super) fn insert(
         &mut self,

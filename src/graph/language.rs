@@ -13,7 +13,7 @@ pub(crate) type Ids = SmallVec<[Id; 4]>;
 
 /// An operation on classes. A phi has its block as its detail, and a load its state as its first
 /// child. `Param` is any leaf, with its value as its detail.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct ENode {
     pub op: Op,
     pub ty: Type,
@@ -25,6 +25,14 @@ pub(crate) struct ENode {
 impl ENode {
     pub(super) fn new(op: Op, ty: Type, children: Ids) -> ENode {
         ENode { op, ty, arity: children.len() as u32, children }
+    }
+}
+
+/// egg clones each node several times, and a derived clone would copy the children one by one.
+impl Clone for ENode {
+    #[inline]
+    fn clone(&self) -> ENode {
+        ENode { children: Ids::from_slice(&self.children), ..*self }
     }
 }
 

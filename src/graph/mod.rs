@@ -14,11 +14,10 @@ mod world;
 use egg::EGraph;
 pub(crate) use egg::Id;
 
-pub(crate) use self::analysis::ClassData;
 use self::analysis::Facts;
 pub(crate) use self::language::{ENode, Ids};
 use crate::ir::{Cfg, Function, Opcode, Type, Value};
-use crate::rewrite::{Budget, RuleId, Rules};
+use crate::rewrite::{Budget, Opcodes, RuleId, Rules};
 
 /// The e-graph of one function in one round.
 #[derive(Default)]
@@ -54,10 +53,6 @@ impl Graph {
         self.egraph.find(class)
     }
 
-    pub fn data(&self, class: Id) -> &ClassData {
-        &self.egraph[class].data
-    }
-
     /// The node that was added under this id.
     pub fn node(&self, id: Id) -> &ENode {
         self.egraph.id_to_node(id)
@@ -65,7 +60,7 @@ impl Graph {
 
     /// Records that an instruction or a constant supplies a class.
     pub fn supply(&mut self, class: Id, value: Value) {
-        self.egraph[class].data.suppliers.push(value);
+        self.data_mut(class).suppliers.push(value);
     }
 
     /// A rule that has united two different constants, if any has.
@@ -93,9 +88,12 @@ impl Graph {
         let known = func.as_int(value).zip(ty.bits()).map(|(number, bits)| crate::ir::Known::constant(bits, number));
         let (class, is_new) = self.insert(ENode::new(op, ty, Ids::new()), known, 0, None);
         if is_new {
-            let data = &mut self.egraph[class].data;
+            let data = self.data_mut(class);
             data.constant = is_defined.then_some(value);
             data.suppliers.push(value);
+            if op.code == Opcode::Int {
+                data.opcodes = Opcodes::of_value(func, value);
+            }
         }
         class
     }

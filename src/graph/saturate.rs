@@ -5,7 +5,7 @@ use cranelift_entity::EntityRef;
 use super::{Graph, Id, Ids, Saturator};
 use crate::collections::IndexSet;
 use crate::ir::{Block, Op, Opcode, Type};
-use crate::rewrite::{Form, Hints, Kind, Match, Ref, RuleId, Stage};
+use crate::rewrite::{Form, Hints, Kind, Match, Ref, RuleId, Screen, Stage, repeats};
 
 /// Rules apply to the results of rules this many times over before the rest is left to `saturate`.
 const MAX_DEPTH: u32 = 4;
@@ -60,18 +60,20 @@ impl Saturator<'_> {
     fn rewrite(&mut self, id: Id) {
         let (rules, node) = (self.rules, self.view(id));
         let is_known = self.graph.data(id).known.as_ref().is_some_and(|known| known.as_constant().is_some());
-        let hints = if is_known { Hints::KNOWN } else { Hints::empty() };
-        if !rules.has_any(Stage::Equality, node.op, hints) {
+        let mut hints = if is_known { Hints::KNOWN } else { Hints::empty() };
+        if !rules.has_any(Stage::Equality, node.op, hints | Hints::REPEATS) {
             return;
         }
-        let operands = self.graph.operands(id).map(|operand| self.graph.data(operand).opcodes).collect();
+        hints.set(Hints::REPEATS, repeats(self.graph.operands(id)));
+        let operands = self.graph.operands(id).map(|operand| (self.graph.data(operand).opcodes, Hints::empty()));
+        let screen = Screen::of(hints, operands);
         if self.depth == 0 {
             let widest =
                 self.graph.operands(id).take(4).map(|operand| self.graph.node(self.graph.data(operand).earliest).arity);
             self.fuel = FUEL + FUEL_PER_OPERAND * widest.fold(node.arity, |widest, arity| widest.max(arity as usize));
         }
         self.depth += 1;
-        for rule in rules.candidates(Stage::Equality, node.op, hints, operands) {
+        for rule in rules.candidates(Stage::Equality, node.op, &screen) {
             let collapses = rule.rhs.constant || matches!(rule.rhs.kind, Kind::Var(_) | Kind::Form(Form::Known, _));
             // Translating the result of a translation would unroll loops.
             if self.translating && rule.translates || !collapses && (self.fuel == 0 || self.one_step && self.depth > 1)
@@ -91,7 +93,7 @@ impl Saturator<'_> {
                     return false;
                 }
                 if collapses {
-                    graph.egraph[id].data.forms.retain(|form| *form != id);
+                    graph.data_mut(id).forms.retain(|form| *form != id);
                 }
                 graph.unite(result, id, Some(rule.id));
                 matches += 1;

@@ -1,6 +1,6 @@
-//! `(on e x)`: a class as seen from an edge into a block.
+//! `(on e x)` and `(given x y z)`: a class as seen from an edge into a block, or where two others are equal.
 
-use super::{Id, Ids, Saturator};
+use super::{ENode, Id, Ids, Saturator};
 use crate::ir::{Edge, Opcode};
 
 /// Translation looks through this many operations.
@@ -14,6 +14,32 @@ impl Saturator<'_> {
         let translated = self.translate_within(edge, class, MAX_DEPTH);
         self.translating = outer;
         translated
+    }
+
+    /// A class computed from `new` wherever it is from `old`, unless it is nowhere.
+    pub(super) fn substitute(&mut self, old: Id, new: Id, class: Id) -> Option<Id> {
+        let outer = std::mem::replace(&mut self.translating, true);
+        let substituted = self.substitute_within(self.graph.find(old), new, self.graph.find(class), MAX_DEPTH);
+        self.translating = outer;
+        substituted
+    }
+
+    fn substitute_within(&mut self, old: Id, new: Id, class: Id, depth: u32) -> Option<Id> {
+        if class == old {
+            return Some(new);
+        }
+        let earliest = self.graph.data(class).earliest;
+        let ENode { op, ty, .. } = *self.graph.node(earliest);
+        if depth == 0 || !self.func.is_pure(op) {
+            return None;
+        }
+        let (mut operands, mut is_changed): (Ids, _) = (self.graph.operands(earliest).collect(), false);
+        for operand in &mut operands {
+            if let Some(changed) = self.substitute_within(old, new, *operand, depth - 1) {
+                (*operand, is_changed) = (changed, true);
+            }
+        }
+        is_changed.then(|| self.add(op, ty, operands))?
     }
 
     fn translate_within(&mut self, edge: Edge, class: Id, depth: u32) -> Option<Id> {

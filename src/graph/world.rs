@@ -103,9 +103,13 @@ impl World for Saturator<'_> {
     }
 
     fn build_form(matched: &mut Match<Self>, term: &Term) -> Option<Ref> {
-        let (Some(Form::On), [edge, value]) = (term.form(), &term.args[..]) else { return None };
-        let (edge, value) = (matched.build(edge)?, matched.build(value)?);
-        matched.world.translate(Edge::new(edge as usize), id(value)).map(reference)
+        let form = term.form().filter(|form| matches!(form, Form::On | Form::Given))?;
+        let built = match (form, &matched.build_all(&term.args)?[..]) {
+            (Form::On, &[edge, value]) => matched.world.translate(Edge::new(edge as usize), id(value)),
+            (_, &[old, new, value]) => matched.world.substitute(id(old), id(new), id(value)),
+            _ => None,
+        };
+        built.map(reference)
     }
 
     fn judge_form(matched: &mut Match<Self>, term: &Term) -> Option<Known> {

@@ -87,6 +87,16 @@ impl Known {
         Known { zeros, ones, first, last, bits }
     }
 
+    /// What is known of each of some operands, if something is of all.
+    #[inline]
+    pub(crate) fn all(operands: impl Iterator<Item = Option<Known>>) -> Option<smallvec::SmallVec<[Known; 3]>> {
+        let mut all = smallvec::SmallVec::new();
+        for operand in operands {
+            all.push(operand?);
+        }
+        Some(all)
+    }
+
     /// The width of the values.
     #[inline]
     pub fn bits(self) -> u32 {

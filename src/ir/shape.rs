@@ -193,6 +193,19 @@ pub struct Global {
     pub size: Option<u64>,
     /// Its alignment, as a power of two; 0 if not stated.
     pub align_log2: u8,
+    /// What it holds, if it is a small constant that no other definition can replace.
+    pub contents: Option<std::sync::Arc<[Byte]>>,
+}
+
+/// A byte of a constant global.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Byte {
+    /// This number.
+    Number(u8),
+    /// `undef` or poison.
+    Undefined,
+    /// Anything else, such as a part of an address.
+    Unknown,
 }
 
 /// A constant that is kept as text.
@@ -206,4 +219,6 @@ pub struct Literal {
     pub traps: bool,
     /// The global (an index in `Pools::globals`) and byte offset, if it is such an address.
     pub address: Option<(u32, i64)>,
+    /// The number, if it is an `inttoptr` of one.
+    pub number: Option<u128>,
 }

@@ -1,13 +1,14 @@
 //! Lowers a function into the e-graph, in dominator order, simplifying as it goes.
 
 use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
 
 use super::witness::Event;
 use super::{Marks, Place, Scene};
 use crate::draft::Stale;
 use crate::graph::{Id, Ids, Saturator};
-use crate::ir::{Block, Effects, Modes, Op, Opcode, Promises, Traits, Type, Value};
-use crate::rewrite::{Hints, Match, Opcodes, Operands, Ref, Rule, RuleId, Stage, World};
+use crate::ir::{Args, Block, Effects, Modes, Op, Opcode, Promises, Traits, Type, Value};
+use crate::rewrite::{Hints, Match, Opcodes, Ref, Rule, RuleId, Screen, Stage, World};
 
 /// Of the values that supply a class, this many of the latest are tried as a replacement.
 const MAX_SUPPLIERS: usize = 16;
@@ -38,6 +39,7 @@ impl Scene<'_, '_> {
                     continue;
                 }
                 if is_active || is_changed {
+                    self.gauge_unrest(inst);
                     self.lower_instruction(inst)
                 } else {
                     self.lower_as_it_is(inst)
@@ -57,6 +59,7 @@ impl Scene<'_, '_> {
                 self.draft.stale[block] |= Stale::ROUND;
             }
             self.refine_operands(phi);
+            self.gauge_unrest(phi);
             let leaf = self.class_of(phi);
             if let Some(class) = self.add_node(phi) {
                 self.graph.unite(leaf, class, None);
@@ -221,7 +224,8 @@ impl Scene<'_, '_> {
         let parts = parts.flat_map(|arg| std::iter::once(arg).chain(&func[*arg].args));
         let parts = parts.filter(|&&part| self.sites[part].class.is_some_and(|own| self.graph.find(own) == class));
         let suppliers = data.suppliers.iter().rev().take(MAX_SUPPLIERS).chain(parts).copied();
-        let available: Vec<Value> = suppliers.filter(|&other| self.is_available(other, self.place_of(inst))).collect();
+        let mut available = SmallVec::<[Value; 8]>::new();
+        suppliers.filter(|&other| self.is_available(other, self.place_of(inst))).for_each(|it| available.push(it));
         let twin = available.into_iter().find(|&other| self.can_stand_for(other, inst))?;
         let is_copy = self.func()[twin].op == self.func()[inst].op && self.func()[twin].args == self.func()[inst].args;
         Some((twin, rule.filter(|_| !is_copy)))
@@ -249,7 +253,7 @@ impl Scene<'_, '_> {
 
     fn add_node(&mut self, inst: Value) -> Option<Id> {
         let (mut op, ty) = (self.func()[inst].op, self.func()[inst].ty);
-        let mut args = self.func()[inst].args.clone();
+        let mut args = Args::from_slice(&self.func()[inst].args);
         if let Some(distance) = self.offset(inst.as_u32()).filter(|_| !self.func().target.typed_pointers) {
             op = Op::new(Opcode::Gep, self.func().pools.types.get_index_of(&Type::int(8))?);
             args.truncate(1);
@@ -259,8 +263,9 @@ impl Scene<'_, '_> {
         } else if self.has_state(inst) {
             args.insert(0, self.state_of(inst)?);
         }
-        let operands: Ids = args.into_iter().map(|arg| self.class_of(arg)).collect();
-        let depth = if self.nesting == u32::MAX { u32::MAX } else { 0 };
+        let mut operands = Ids::new();
+        args.iter().for_each(|&arg| operands.push(self.class_of(arg)));
+        let depth = if self.nesting == u32::MAX || self.is(inst, Marks::CALM) { u32::MAX } else { 0 };
         Saturator { depth, ..self.saturator() }.add(op, ty, operands)
     }
 
@@ -291,15 +296,15 @@ impl Scene<'_, '_> {
     }
 
     fn hints(&self, stage: Stage, inst: Value) -> Hints {
-        let (func, site) = (self.func(), &self.sites[inst]);
+        let site = &self.sites[inst];
         let mut hints = Hints::empty();
         if matches!(stage, Stage::ValueOffer | Stage::EffectOffer) {
             hints.set(Hints::TWINS, site.class.is_some_and(|class| self.graph.data(class).suppliers.len() > 1));
             hints.set(Hints::ARM, self.may_open_arm(inst));
-        } else {
-            let may_fold =
-                || func[inst].args.first().is_some_and(|&arg| matches!(func.code(arg), Opcode::Int | Opcode::Float));
-            hints.set(Hints::KNOWN, self.is_known_constant(inst) || may_fold());
+        } else if matches!(stage, Stage::Use | Stage::Input) {
+            hints.set(Hints::KNOWN, self.known_here(inst).is_some_and(|known| known.as_constant().is_some()));
+        } else if stage == Stage::Value {
+            hints.set(Hints::KNOWN, self.is_known_constant(inst) || self.may_fold(inst));
         }
         hints
     }
@@ -328,16 +333,18 @@ impl Scene<'_, '_> {
             op = Opcode::Phi.into();
         }
         let hints = self.hints(stage, subject);
-        if !rules.has_any(stage, op, hints) {
+        if !rules.has_any(stage, op, hints | Hints::REPEATS) {
             return;
         }
         // A rule may give a load an earlier state, which the rules after it then see.
-        let operands = if op.code == Opcode::Load && stage == Stage::Value {
-            Operands::from_iter([Opcodes::ALL])
+        let screen = if op.code == Opcode::Load && stage == Stage::Value {
+            let address = Opcodes::of_value(self.func(), self.func().arg(subject, 0));
+            Screen::of(hints, [Opcodes::ALL, address].map(|opcodes| (opcodes, Hints::empty())))
         } else {
-            self.operand_opcodes(subject)
+            self.screen(subject, hints)
         };
-        for rule in rules.candidates(stage, op, hints, operands) {
+        for rule in rules.candidates(stage, op, &screen) {
+            let (unexplored, offers) = (self.unexplored.len(), self.offers.len());
             let state = self.sites[subject].state;
             let stopped = Match::search(self, rule, subject.as_u32(), None, &mut |matched| {
                 matched.world.displaced.clear();
@@ -351,6 +358,9 @@ impl Scene<'_, '_> {
                 return;
             } else if self.sites[subject].state != state {
                 self.restated = Some((subject, rule.id));
+            }
+            if self.offers.len() == offers {
+                self.unexplored.truncate(unexplored);
             }
         }
     }

@@ -11,7 +11,9 @@ pub(crate) mod control;
 mod facts;
 mod lower;
 mod offer;
+mod screen;
 mod site;
+mod unrest;
 mod value;
 mod witness;
 mod words;
@@ -50,6 +52,8 @@ pub(crate) struct Scene<'s, 'a> {
     facts: facts::Facts,
     /// The state at the end of each block.
     end_states: SecondaryMap<Block, PackedOption<Value>>,
+    /// What the instructions of each block tell the index of rules, once it has asked.
+    contents_hints: SecondaryMap<Block, Option<crate::rewrite::Hints>>,
     /// Where the rule being applied stands.
     place: Place,
     /// The new instructions that offers may share.
@@ -85,6 +89,7 @@ impl<'s, 'a> Scene<'s, 'a> {
             active: Vec::new(),
             facts: facts::Facts::default(),
             end_states: SecondaryMap::new(),
+            contents_hints: SecondaryMap::new(),
             place: Place::before(start),
             made: HashMap::default(),
             unexplored: Vec::new(),

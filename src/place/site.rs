@@ -41,6 +41,8 @@ bitflags! {
         const EXHAUSTED = 1 << 12;
         /// It is an alloca with lifetime markers.
         const SCOPED = 1 << 13;
+        /// Rules have seen it and its operands as they are, in an earlier round.
+        const CALM = 1 << 14;
         /// It must stay as it is, after a `musttail` call.
         const SEALED = 1 << 11;
     }
@@ -64,6 +66,8 @@ pub(crate) struct Site {
     pub(super) known: u32,
     /// The constant offset of a `getelementptr`.
     pub(super) offset: Option<i32>,
+    /// How many levels of users a change in it concerns, its own included.
+    pub(super) unrest: u8,
     /// The bits of `position` that are left for new instructions before it, and how many there are.
     room: u8,
     filled: u16,

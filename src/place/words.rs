@@ -2,7 +2,7 @@
 
 use super::world::value;
 use super::{Marks, Scene};
-use crate::ir::{Block, Edge, Effects, Flags, Known, Modes, Op, Opcode, Role, Value};
+use crate::ir::{Block, Edge, Effects, Flags, Known, Modes, Opcode, Role, Value};
 use crate::rewrite::{Continuation, Form, Kind, Match, Ref, Sort, Term, World, truth};
 
 /// `beside` tries this many of the phis before one.
@@ -29,22 +29,6 @@ impl Scene<'_, '_> {
             }
         }
         found
-    }
-
-    /// The constant that an operation on floating-point constants gives.
-    fn fold_float(&mut self, inst: Value) -> Option<Value> {
-        let (func, data) = (self.func(), &self.func()[inst]);
-        let bits = |&arg: &Value| {
-            matches!(func.code(arg), Opcode::Int | Opcode::Float)
-                .then(|| func.pools.numbers[func[arg].op.detail as usize])
-        };
-        bits(data.args.first()?).filter(|_| !func.modes.contains(Modes::STRICT_FP))?;
-        let args = data.args.iter().map(bits).collect::<Option<Vec<_>>>()?;
-        let (result, ty) = (crate::check::fold_float(data.op, data.ty, func[data.args[0]].ty, &args)?, data.ty);
-        let func = &mut self.draft.func;
-        let code = if ty.bits().is_some() { Opcode::Int } else { Opcode::Float };
-        let op = Op::new(code, func.pools.numbers.insert_full(result).0);
-        Some(func.constant(op, ty))
     }
 
     /// The answer to a guard about one value or effect.
@@ -144,7 +128,7 @@ pub(super) fn build_form(matched: &mut Match<Scene>, term: &Term) -> Option<Ref>
     let operands = matched.build_all(&term.args)?;
     let scene = &mut *matched.world;
     let built = match (form, &operands[..]) {
-        (Form::Known, &[inst]) => scene.fold_float(value(inst))?,
+        (Form::Known, &[inst]) => scene.fold(value(inst))?,
         (Form::On, &[edge, inner]) => scene.translate(Edge::from_u32(edge), value(inner))?,
         (Form::Table, [index, elements @ ..]) => {
             scene.make_table(value(*index), elements.iter().copied().map(value).collect())?

@@ -6,7 +6,7 @@ use super::{Marks, Place, Scene, words};
 use crate::ir::{
     Block, Edge, Effects, Flags, Function, Known, Modes, Op, Opcode, Predicate, Traits, Type, Value, ValueData,
 };
-use crate::rewrite::{Budget, Continuation, Match, Node, Opcodes, Operands, Ref, Sort, Term, World};
+use crate::rewrite::{Budget, Continuation, Match, Node, Opcodes, Ref, Sort, Term, World};
 
 pub(super) fn value(reference: Ref) -> Value {
     Value::from_u32(reference)
@@ -14,7 +14,7 @@ pub(super) fn value(reference: Ref) -> Value {
 
 impl Scene<'_, '_> {
     /// How many operands rules see: the state, the values, then the edges of a terminator.
-    fn arity(&self, inst: Value) -> usize {
+    pub(super) fn arity(&self, inst: Value) -> usize {
         let data = &self.func()[inst];
         let block = &self.func()[data.block];
         match data.op.code {
@@ -26,7 +26,7 @@ impl Scene<'_, '_> {
     }
 
     /// Whether an operand that rules see is an edge, and its index among the edges or the values.
-    fn slot(&self, inst: Value, index: usize) -> (bool, usize) {
+    pub(super) fn slot(&self, inst: Value, index: usize) -> (bool, usize) {
         let data = &self.func()[inst];
         match data.op.code {
             Opcode::Switch => (index % 2 == 1, index / 2),
@@ -34,18 +34,6 @@ impl Scene<'_, '_> {
             _ if index < data.args.len() => (false, index),
             _ => (true, index - data.args.len()),
         }
-    }
-
-    pub(super) fn operand_opcodes(&self, inst: Value) -> Operands {
-        let (func, data) = (self.func(), &self.func()[inst]);
-        if data.op.code.is(Traits::PURE) {
-            return data.args.iter().take(8).map(|&arg| Opcodes::of(func.code(arg))).collect();
-        }
-        let is_exit = data.op.code.is(Traits::TERMINATOR);
-        let sort = |index| if is_exit && self.slot(inst, index).0 { Sort::Edge } else { Sort::Any };
-        (0..self.arity(inst).min(8))
-            .map(|index| self.opcodes(self.operand(inst.as_u32(), index), sort(index)))
-            .collect()
     }
 }
 
@@ -64,13 +52,9 @@ impl World for Scene<'_, '_> {
 
     fn opcodes(&self, subject: Ref, sort: Sort) -> Opcodes {
         let func = self.func();
-        match func.code(if sort == Sort::Edge {
-            func.terminator(func[Edge::from_u32(subject)].to)
-        } else {
-            value(subject)
-        }) {
-            Opcode::State => Opcodes::of(Opcode::Phi),
-            code => Opcodes::of(code),
+        match sort {
+            Sort::Edge => Opcodes::of(func.code(func.terminator(func[Edge::from_u32(subject)].to))),
+            _ => Opcodes::of_value(func, value(subject)),
         }
     }
 

@@ -81,6 +81,9 @@ impl<W: World> Match<'_, W> {
     /// Builds a list of operands.
     pub fn build_all(&mut self, terms: &[Term]) -> Option<Refs> {
         let mut built = Refs::new();
+        if terms.iter().all(|term| matches!(term.kind, Kind::Var(_))) {
+            return terms.iter().try_for_each(|term| self.build(term).map(|it| built.push(it))).map(|()| built);
+        }
         self.each(terms, &mut |this, term| {
             match term.kind {
                 Kind::List(slot) => built.extend(this.refs(this.get(slot))?),
@@ -93,17 +96,16 @@ impl<W: World> Match<'_, W> {
     }
 
     /// Builds a term, or finds that it cannot be built here.
+    #[inline]
     pub fn build(&mut self, term: &Term) -> Option<Ref> {
         self.steps += 1;
+        let Kind::Var(slot) = term.kind else { return self.build_new(term) };
+        if let Bound::Ref(bound) = self.get(slot) { Some(bound) } else { None }
+    }
+
+    fn build_new(&mut self, term: &Term) -> Option<Ref> {
         let (args, ty) = (&term.args[..], self.type_of(term));
         match term.kind {
-            Kind::Var(slot) => {
-                if let Bound::Ref(bound) = self.get(slot) {
-                    Some(bound)
-                } else {
-                    None
-                }
-            }
             _ if term.constant => {
                 let number = self.number(term)?;
                 Some(self.world.number(self.number_type(term), number))
@@ -111,13 +113,10 @@ impl<W: World> Match<'_, W> {
             Kind::Form(Form::Null, _) => self.world.constant(Opcode::Null.into(), ty?),
             Kind::Form(Form::Undef, _) => self.world.constant(Opcode::Undef.into(), ty?),
             Kind::Form(Form::Poison, _) => self.world.constant(Opcode::Poison.into(), ty?),
-            Kind::Form(Form::Known, _) if ty?.is_ptr() => {
-                self.number(term).filter(|&address| address == 0)?;
-                self.world.constant(Opcode::Null.into(), ty?)
-            }
-            Kind::Form(Form::Known, _) if ty?.bits().is_some() => match self.number(term) {
-                Some(number) => Some(self.world.number(ty?, number)),
-                // It may come of floats, of which nothing is known bit by bit.
+            Kind::Form(Form::Known, _) => match self.number(term) {
+                Some(0) if ty?.is_ptr() => self.world.constant(Opcode::Null.into(), ty?),
+                Some(number) => ty?.bits().and(ty).map(|ty| self.world.number(ty, number)),
+                // It may come of floats or of memory, of which nothing is known bit by bit.
                 None if matches!(args[0].kind, Kind::Var(_)) => W::build_form(self, term),
                 None => None,
             },
@@ -152,7 +151,7 @@ impl<W: World> Match<'_, W> {
                 self.make(self.operator(term)?, Flags::empty(), ty, &operands)
             }
             Kind::Form(..) | Kind::Wild => W::build_form(self, term),
-            Kind::Number(_) | Kind::List(_) | Kind::Repeat(_) => None,
+            Kind::Var(_) | Kind::Number(_) | Kind::List(_) | Kind::Repeat(_) => None,
         }
     }
 

@@ -1,11 +1,10 @@
 //! Works out guards and constant expressions over what is known, without building anything.
 
 use cranelift_entity::EntityRef;
-use smallvec::SmallVec;
 
 use super::matcher::fit;
 use super::{Bound, Form, Kind, Match, Term, World};
-use crate::ir::{Block, Effects, Flags, Known, Opcode, Traits, TypeKind, mask, signed};
+use crate::ir::{Block, Effects, Flags, Known, Opcode, Predicate, Traits, TypeKind, mask, signed};
 
 /// `gaps` lists at most this many numbers.
 const MAX_GAPS: usize = 1 << 14;
@@ -15,14 +14,39 @@ pub fn truth(holds: bool) -> Known {
     Known::constant(1, holds.into())
 }
 
+/// Whether a word is a guard that means the same in every world.
+fn is_test(form: Form) -> bool {
+    use Form::*;
+    matches!(
+        form,
+        Let | Some | Unless | Same | Const | Exists | Above | Legal | Compare | Cast | Call | Safe | Apart | Covers
+    )
+}
+
 impl<W: World> Match<'_, W> {
     /// Whether a condition is known to be true.
     pub fn holds(&mut self, guard: &Term) -> bool {
-        self.number(guard) == Some(1)
+        self.steps += 1;
+        match (&guard.kind, &guard.args[..]) {
+            (&Kind::Form(form, _), args) if is_test(form) => self.test(form, args) == Some(true),
+            // Counting may take building, so it stops once the answer is clear.
+            (Kind::Op(op, _), [counted, Term { kind: Kind::Number(most @ 0..), .. }])
+                if op.predicate() == Some(Predicate::Ule) && counted.form() == Some(Form::Count) =>
+            {
+                let mut left = *most as u128;
+                self.each(&counted.args, &mut |_, _| left.checked_sub(1).map(|fewer| left = fewer)).is_some()
+            }
+            _ => self.number(guard) == Some(1),
+        }
     }
 
     pub(super) fn all_hold(&mut self, guards: &[Term]) -> bool {
-        self.each(guards, &mut |this, guard| this.holds(guard).then_some(())).is_some()
+        guards.iter().all(|guard| match guard.kind {
+            Kind::Repeat(_) | Kind::Form(Form::Except, _) => {
+                self.each(std::slice::from_ref(guard), &mut |this, guard| this.holds(guard).then_some(())).is_some()
+            }
+            _ => self.holds(guard),
+        })
     }
 
     /// The one value that a term can have.
@@ -58,7 +82,7 @@ impl<W: World> Match<'_, W> {
                         self.world.compare(predicate, operands[0], operands[1]).map_or(Known::unknown(1), truth),
                     );
                 }
-                let operands = args.iter().map(|arg| self.judge(arg)).collect::<Option<SmallVec<[Known; 3]>>>()?;
+                let operands = Known::all(args.iter().map(|arg| self.judge(arg)))?;
                 let (from, to) = (operands.first()?.bits(), self.number_type(term).bits()?);
                 match op.code {
                     Opcode::ZExt | Opcode::SExt | Opcode::Trunc if from == to => Some(operands[0]),
@@ -86,8 +110,7 @@ impl<W: World> Match<'_, W> {
                         let number = self.compute(form, args, bits).filter(|&number| number <= mask(bits))?;
                         Option::Some(crate::ir::Known::constant(bits, number))
                     }
-                    Let | Some | Unless | Same | Const | Exists | Above | Legal | Compare | Cast | Call | Safe
-                    | Apart | Covers => self.test(form, args).map(truth),
+                    _ if is_test(form) => self.test(form, args).map(truth),
                     _ => W::judge_form(self, term),
                 }
             }
@@ -172,7 +195,7 @@ impl<W: World> Match<'_, W> {
     fn bind_let(&mut self, variable: &Term, value: &Term) -> Option<bool> {
         let Kind::Repeat(sequences) = &variable.kind else {
             let value = self.build(value)?;
-            return Some(self.matches(variable, value, &mut |_| true));
+            return Some(self.matches_all(&[(variable, value)], &mut |_| true));
         };
         let (&[slot], Some(form @ (Form::Gaps | Form::Others))) = (&sequences[..], value.form()) else { return None };
         let ty = self.type_of(value)?;

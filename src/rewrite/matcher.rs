@@ -154,13 +154,32 @@ impl<'w, W: World> Match<'w, W> {
         true
     }
 
+    /// Like `bind`, for the common case.
+    #[inline(always)]
+    fn bind_ref(&mut self, slot: Slot, subject: Ref) -> bool {
+        if self.filled >> slot & 1 == 1 {
+            return matches!(self.slots[usize::from(slot)], Bound::Ref(old) if old == subject);
+        }
+        self.set(slot, Bound::Ref(subject));
+        true
+    }
+
+    #[inline(always)]
+    fn bind_type(&mut self, slot: Slot, ty: Type) -> bool {
+        if self.filled >> slot & 1 == 1 {
+            return matches!(self.slots[usize::from(slot)], Bound::Type(old) if old == ty);
+        }
+        self.set(slot, Bound::Type(ty));
+        true
+    }
+
     #[inline]
     fn has_sort(&mut self, subject: Ref, sort: Sort) -> bool {
         match sort {
             Sort::Fixed(ty) => self.world.ty(subject) == ty,
             Sort::Value(slot, shape) => {
                 let ty = self.world.ty(subject);
-                shape.admits(ty) && self.bind(slot, Bound::Type(ty))
+                shape.admits(ty) && self.bind_type(slot, ty)
             }
             _ => true,
         }
@@ -172,14 +191,43 @@ impl<'w, W: World> Match<'w, W> {
     }
 
     /// Matches each pattern against its subject, in order.
-    pub fn matches_all(&mut self, pairs: &[(&Term, Ref)], then: Continuation<W>) -> bool {
-        match *pairs {
-            [] => then(self),
-            [(pattern, subject)] => self.matches(pattern, subject, then),
-            [(pattern, subject), ref rest @ ..] => {
-                self.matches(pattern, subject, &mut |this| this.matches_all(rest, then))
+    pub fn matches_all(&mut self, mut pairs: &[(&Term, Ref)], then: Continuation<W>) -> bool {
+        self.attempt(|this| {
+            while let [(pattern, subject), rest @ ..] = pairs {
+                if !this.is_leaf(pattern) {
+                    return match rest {
+                        [] => this.matches(pattern, *subject, then),
+                        _ => this.matches(pattern, *subject, &mut |this| this.matches_all(rest, then)),
+                    };
+                } else if !this.matches_leaf(pattern, *subject) {
+                    return false;
+                }
+                pairs = rest;
             }
-        }
+            then(this)
+        })
+    }
+
+    /// Whether a pattern can match in only one way, and so needs no continuation.
+    #[inline(always)]
+    fn is_leaf(&self, pattern: &Term) -> bool {
+        matches!(pattern.kind, Kind::Wild | Kind::Var(_) | Kind::Number(_)) && !self.is_traced
+    }
+
+    /// The caller has to take the bindings back if this fails.
+    #[inline]
+    fn matches_leaf(&mut self, pattern: &Term, subject: Ref) -> bool {
+        self.steps += 1;
+        let fits = match pattern.kind {
+            Kind::Var(_) if pattern.constant => self.world.int(subject).is_some(),
+            Kind::Number(number) => self
+                .world
+                .int(subject)
+                .is_some_and(|found| self.world.ty(subject).bits().and_then(|bits| fit(number, bits)) == Some(found)),
+            _ => true,
+        };
+        fits && self.has_sort(subject, pattern.sort)
+            && if let Kind::Var(slot) = pattern.kind { self.bind_ref(slot, subject) } else { true }
     }
 
     fn matches_at(&mut self, pattern: &Term, subject: Ref, only: Option<Node>, then: Continuation<W>) -> bool {
@@ -197,28 +245,25 @@ impl<'w, W: World> Match<'w, W> {
             && self.attempt(|this| this.has_sort(subject, pattern.sort) && this.descend(pattern, subject, only, then))
     }
 
+    #[inline(never)]
     fn descend(&mut self, pattern: &Term, subject: Ref, only: Option<Node>, then: Continuation<W>) -> bool {
         let args = &pattern.args;
         let is_leaf = |this: &Self, code| this.world.leaf(subject).is_some_and(|op| op.code == code);
         match pattern.kind {
-            Kind::Wild => then(self),
-            Kind::Var(slot) => {
-                (!pattern.constant || is_leaf(self, Opcode::Int)) && self.bind(slot, Bound::Ref(subject)) && then(self)
-            }
-            Kind::Number(number) => {
-                let expected = self.world.ty(subject).bits().and_then(|bits| fit(number, bits));
-                expected.is_some() && self.world.int(subject) == expected && then(self)
-            }
+            Kind::Wild | Kind::Var(_) | Kind::Number(_) => self.matches_leaf(pattern, subject) && then(self),
             Kind::Form(Form::Null, _) => is_leaf(self, Opcode::Null) && then(self),
             Kind::Form(Form::Undef, _) => is_leaf(self, Opcode::Undef) && then(self),
             Kind::Form(Form::Poison, _) => is_leaf(self, Opcode::Poison) && then(self),
+            Kind::Form(Form::As, _) if self.is_leaf(&args[0]) => {
+                self.matches_leaf(&args[0], subject) && self.matches_at(&args[1], subject, only, then)
+            }
             Kind::Form(Form::As, _) => {
                 self.matches_at(&args[0], subject, only, &mut |this| this.matches_at(&args[1], subject, only, then))
             }
             Kind::Form(Form::Either, _) => args.iter().any(|choice| self.matches_at(choice, subject, only, then)),
             Kind::Form(Form::From, _) => self.input.is_some_and(|(block, index)| {
                 let edge = self.world.func()[block].preds[index].as_u32();
-                self.matches(&args[0], edge, &mut |this| this.matches(&args[1], subject, then))
+                self.matches_all(&[(&args[0], edge), (&args[1], subject)], then)
             }),
             Kind::Op(..) | Kind::OpVar { .. } | Kind::Form(Form::Offset | Form::Using | Form::Effect, _) => {
                 if let Some(node) = only {
@@ -255,9 +300,10 @@ impl<'w, W: World> Match<'w, W> {
         fits && self.attempt(|this| {
             this.nodes.push(node.id);
             match pattern.kind {
-                Kind::Op(..) if has_detail(code) => {
-                    this.matches(&args[0], op.detail, &mut |this| this.operands(&args[1..], operands, then))
-                }
+                Kind::Op(..) if has_detail(code) => match this.is_leaf(&args[0]) {
+                    true => this.matches_leaf(&args[0], op.detail) && this.operands(&args[1..], operands, then),
+                    false => this.matches(&args[0], op.detail, &mut |this| this.operands(&args[1..], operands, then)),
+                },
                 Kind::Op(named, _) => {
                     named.predicate() == op.predicate() && this.operands(args, operands, then)
                         || mirror(op) == Some(named)
@@ -273,7 +319,7 @@ impl<'w, W: World> Match<'w, W> {
                 }
                 Kind::Form(Form::Offset, _) => this.world.offset(node.id).is_some_and(|distance| {
                     let base = this.world.operand(node.id, 0);
-                    this.matches(&args[0], base, &mut |this| this.matches(&args[1], distance, then))
+                    this.matches_all(&[(&args[1], distance), (&args[0], base)], then)
                 }),
                 Kind::Form(Form::Effect, _) => {
                     let is_same = match args[0].kind {
@@ -308,7 +354,23 @@ impl<'w, W: World> Match<'w, W> {
         self.world.operand(node.id, start ^ usize::from(mirrored))
     }
 
-    fn operands(&mut self, patterns: &[Term], operands: Operands, then: Continuation<W>) -> bool {
+    fn operands(&mut self, mut patterns: &[Term], mut operands: Operands, then: Continuation<W>) -> bool {
+        self.attempt(|this| {
+            while let [pattern, rest @ ..] = patterns
+                && this.is_leaf(pattern)
+            {
+                let operand = (operands.start < operands.node.arity).then(|| this.operand(operands));
+                if !operand.is_some_and(|operand| this.matches_leaf(pattern, operand)) {
+                    return false;
+                }
+                (patterns, operands.start) = (rest, operands.start + 1);
+            }
+            this.other_operands(patterns, operands, then)
+        })
+    }
+
+    /// Goes on from an operand whose pattern is no leaf.
+    fn other_operands(&mut self, patterns: &[Term], operands: Operands, then: Continuation<W>) -> bool {
         let left = operands.node.arity - operands.start;
         let Some((pattern, rest)) = patterns.split_first() else { return left == 0 && then(self) };
         let Some(spare) = left.checked_sub(rest.iter().filter(|term| !term.is_variadic()).count()) else {
@@ -331,7 +393,10 @@ impl<'w, W: World> Match<'w, W> {
             _ if spare == 0 => false,
             _ => {
                 let operand = self.operand(operands);
-                self.matches(pattern, operand, &mut |this| this.operands(rest, skip(1), then))
+                match rest {
+                    [] => left == 1 && self.matches(pattern, operand, then),
+                    _ => self.matches(pattern, operand, &mut |this| this.operands(rest, skip(1), then)),
+                }
             }
         }
     }
@@ -354,7 +419,7 @@ impl<'w, W: World> Match<'w, W> {
             for index in 0..count {
                 if index > 0 {
                     let subject = item(this, index);
-                    if !this.matches(&pattern.args[index % stride], subject, &mut |_| true) {
+                    if !this.matches_all(&[(&pattern.args[index % stride], subject)], &mut |_| true) {
                         return false;
                     }
                 }
@@ -366,8 +431,9 @@ impl<'w, W: World> Match<'w, W> {
                 }
             }
             for (column, &slot) in sequences.iter().enumerate() {
-                let list = this.list(rows.iter().skip(column).step_by(sequences.len()).copied());
-                this.set(slot, list);
+                let start = this.lists.len() as u32;
+                rows.chunks_exact(sequences.len()).for_each(|row| this.lists.push(row[column]));
+                this.set(slot, Bound::List(start, this.lists.len() as u32));
             }
             then(this)
         };

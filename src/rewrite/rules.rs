@@ -9,7 +9,7 @@ use include_dir::{Dir, include_dir};
 use super::compile::compile;
 use super::index::Index;
 use super::sexp::{self, Complaint, Sexp};
-use super::{Hints, Operands, Rule, RuleId, Stage};
+use super::{Hints, Rule, RuleId, Screen, Stage};
 use crate::Diagnostic;
 use crate::ir::Op;
 
@@ -175,14 +175,8 @@ impl Rules {
     }
 
     /// The rules that may match a node.
-    pub(crate) fn candidates(
-        &self,
-        stage: Stage,
-        op: Op,
-        hints: Hints,
-        operands: Operands,
-    ) -> impl Iterator<Item = &Rule> {
-        self.0.index.candidates(stage, op, hints, operands).map(|position| &self.0.instances[position])
+    pub(crate) fn candidates(&self, stage: Stage, op: Op, subject: &Screen) -> impl Iterator<Item = &Rule> {
+        self.0.index.candidates(stage, op, subject).map(|position| &self.0.instances[position])
     }
 }
 

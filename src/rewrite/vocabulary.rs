@@ -59,6 +59,7 @@ forms! {
     Effect      "effect"       "OS|x*>S"  [PATTERN RESULT PLACE];
     Resize      "resize"       "i>j"      [RESULT];
     On          "on"           "Ea>a"     [RESULT];
+    Given       "given"        "iia>a"    [RESULT];
     At          "at"           "Ea>a"     [RESULT PLACE];
     Table       "table"        "i|a*>a"   [RESULT PLACE];
     Hoist       "hoist"        "Bx>x"     [RESULT PLACE];

@@ -23,7 +23,9 @@ impl Search<'_> {
             search.keep_if_better(|search, before| {
                 let mark = search.state.log.len();
                 let switched = search.state.switch(node);
-                if switched && depth > 0 {
+                // What a program's winning move leaves to improve has its turn in the next round.
+                let is_won = problem.from_program && depth == DEPTH && search.score() < before;
+                if switched && depth > 0 && !is_won {
                     search.follow_up(mark, node, before, depth - 1);
                 }
                 switched

@@ -109,7 +109,7 @@ impl Case<'_> {
             Kind::Form(Form::Null | Form::Undef | Form::Poison, _) => {
                 Ok(self.add(word, &[], Some(self.type_of(term).ok_or(Stop::Inapplicable)?), origin))
             }
-            Kind::Form(Form::Offset | Form::Effect | Form::Table, _) => {
+            Kind::Form(Form::Offset | Form::Effect | Form::Table | Form::Given, _) => {
                 let operands = self.build_all(args, origin)?;
                 let ty = if term.form() == Some(Form::Offset) { self.nodes[operands[0]].ty } else { ty };
                 applies(self.type_of(term).is_none_or(|expected| Some(expected) == ty))?;

@@ -105,6 +105,10 @@ impl Case<'_> {
                 let is_outside = self.has_flag(id, flags, Flags::INBOUNDS) & is_outside;
                 Ok(moved.poisoned_if(distance.poison | is_outside & !distance.bits.is(0)))
             }
+            Kind::Form(Form::Given, _) if self.rule.unites => {
+                let (values, other) = (self.read_all(&args)?, self.opaque(id, ty));
+                Ok(values[2].when(values[0].bits.equals(values[1].bits), other))
+            }
             Kind::Form(Form::Table, _) => {
                 let ((index, is_indeterminate), elements) = (self.read_twice(args[0])?, self.read_all(&args[1..])?);
                 let index = index.bits.resize(index.bits.width().max(8), false);

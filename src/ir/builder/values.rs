@@ -101,6 +101,7 @@ impl Builder {
             constant: false,
             size: None,
             align_log2: 0,
+            contents: None,
         });
         self.func.constant(Op::new(Opcode::Global, index), Type::ptr())
     }

@@ -165,7 +165,7 @@ impl<'a> Body<'_, 'a> {
             _ => return self.operand(ty),
         }
         let text = normalize(self.text, start..self.previous_end, &[]).text.into();
-        let value = self.add_literal(Literal { text, defined: true, traps: false, address: None }, ty);
+        let value = self.add_literal(Literal { text, defined: true, traps: false, address: None, number: None }, ty);
         self.push_operand(value, start);
         Ok(())
     }

@@ -232,6 +232,8 @@ impl Body<'_, '_> {
             traps |= matches!(self.spelling(token), b"udiv" | b"sdiv" | b"urem" | b"srem");
         }
         let after = std::mem::replace(&mut self.lexer, before);
+        let number = self.number_as_address()?;
+        self.lexer = before;
         let address = self.address(ty, 0)?;
         self.lexer = after;
         // One offset that stays inside its object keeps all the promises that it can make.
@@ -241,7 +243,16 @@ impl Body<'_, '_> {
         };
         let defined = undefined == 0 || address.is_some_and(|(address, plain)| plain && inside(address));
         let text = normalize(self.text, span, &[]).text.into();
-        Ok(self.add_literal(Literal { text, defined, traps, address: address.map(|found| found.0) }, ty))
+        Ok(self.add_literal(Literal { text, defined, traps, address: address.map(|found| found.0), number }, ty))
+    }
+
+    /// The number in `inttoptr (iN number to …)`, if that is what stands here.
+    fn number_as_address(&mut self) -> Result<Option<u128>> {
+        if !self.eat_word("inttoptr") || !self.eat_sign(b'(') {
+            return Ok(None);
+        }
+        let bits = self.ty()?.bits().filter(|_| self.at(Kind::Int));
+        Ok(bits.map(|bits| integer(self.spelling(self.token)) & mask(bits)))
     }
 
     pub(super) fn add_literal(&mut self, literal: Literal, ty: Type) -> Value {

@@ -1,18 +1,20 @@
 //! Global variables, aliases and the headers of functions.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::attributes::Parameter;
+use super::contents::MAX_CONTENTS;
 use super::{Cache, FunctionAttributes, Parser};
-use crate::ir::{Global, Modes, Symbol, Type};
+use crate::ir::{Byte, Global, Modes, Symbol, Type};
 use crate::llvm::Result;
 use crate::llvm::index::{GlobalEntry, Index};
 use crate::llvm::lexer::{Kind, Lexer, Token};
 use crate::llvm::spelling::{key, one_of, spell};
 
 /// The keywords between `@name =` and `global` that say nothing of use.
-const PREFIXES: &str = "private internal linkonce_odr weak_odr available_externally dso_local dso_preemptable default \
-    hidden protected dllexport unnamed_addr local_unnamed_addr externally_initialized";
+const PREFIXES: &str =
+    "available_externally dso_preemptable default protected dllexport unnamed_addr local_unnamed_addr";
 
 /// What the top level says about a global.
 #[derive(Default)]
@@ -25,6 +27,7 @@ pub(in crate::llvm) struct Declared {
     constant: bool,
     size: Option<u64>,
     align_log2: u8,
+    contents: Option<Arc<[Byte]>>,
     pub(super) header: Option<Box<Header>>,
 }
 
@@ -33,7 +36,16 @@ impl Declared {
     pub(super) fn global(&self, name: Symbol, space: u32) -> Global {
         let Declared { alias, may_be_null, dynamic_address, constant, size, align_log2, .. } = *self;
         let non_null = !alias && !may_be_null && space == 0;
-        Global { name, distinct: !alias, non_null, dynamic_address, constant, size, align_log2 }
+        Global {
+            name,
+            distinct: !alias,
+            non_null,
+            dynamic_address,
+            constant,
+            size,
+            align_log2,
+            contents: self.contents.clone(),
+        }
     }
 }
 
@@ -82,13 +94,15 @@ impl Parser<'_, '_> {
     fn variable(&mut self) -> Result<Declared> {
         self.expect_sign(b'=')?;
         let mut declared = Declared::default();
-        let (mut external, mut replaceable) = (false, false);
+        let (mut external, mut replaceable, mut is_bound, mut is_filled_later) = (false, false, false, false);
         let keyword = loop {
             match self.word() {
                 keyword @ (b"global" | b"constant" | b"alias" | b"ifunc") => break keyword,
                 b"external" => external = true,
                 b"extern_weak" => (external, declared.may_be_null) = (true, true),
                 b"weak" | b"linkonce" | b"common" | b"appending" => replaceable = true,
+                b"private" | b"internal" | b"dso_local" | b"hidden" | b"linkonce_odr" | b"weak_odr" => is_bound = true,
+                b"externally_initialized" => is_filled_later = true,
                 b"thread_local" | b"dllimport" => declared.dynamic_address = true,
                 word if word == b"addrspace" || one_of!(PREFIXES, word) => {}
                 _ => return Err(self.expected("`global`, `constant`, `alias` or `ifunc`")),
@@ -113,7 +127,15 @@ impl Parser<'_, '_> {
         if declared.alias {
             self.skip_constant()?;
         } else if !external {
+            let start = self.lexer;
             self.check_constant(ty)?;
+            let is_final = declared.constant && is_bound && !is_filled_later;
+            if let Some(size) = declared.size.filter(|&size| is_final && size <= MAX_CONTENTS) {
+                let mut bytes = vec![Byte::Unknown; size as usize];
+                self.lexer = start;
+                self.contents(ty, &mut bytes)?;
+                declared.contents = Some(bytes.into());
+            }
         }
         while self.eat_sign(b',') {
             if self.at(Kind::Meta) {

@@ -4,6 +4,7 @@ mod attributes;
 mod body;
 mod calls;
 mod constants;
+mod contents;
 mod declarations;
 mod effects;
 mod instructions;

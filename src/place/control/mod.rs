@@ -160,12 +160,12 @@ impl Scene<'_, '_> {
     ) -> bool {
         let (rules, func) = (self.draft.rules, self.func());
         let (anchor, exit) = (func.terminator(block), func.terminator(edge.map_or(block, |edge| func[edge].to)));
-        let hints = if func[func[exit].block].preds.len() > 1 { Hints::JOIN } else { Hints::empty() };
-        if !rules.has_any(stage, func[exit].op, hints) || self.is(anchor, Marks::SEALED) {
+        let op = func[exit].op;
+        if !rules.has_any(stage, op, Hints::all()) || self.is(anchor, Marks::SEALED) {
             return false;
         }
-        let subject = edge.map_or(anchor.as_u32(), Edge::as_u32);
-        rules.candidates(stage, func[exit].op, hints, self.operand_opcodes(exit)).any(|rule| {
+        let (subject, screen) = (edge.map_or(anchor.as_u32(), Edge::as_u32), self.screen_exit(func[exit].block, edge));
+        rules.candidates(stage, op, &screen).any(|rule| {
             self.place = Place { anchor, edge, host: None };
             Match::search(self, rule, subject, None, &mut |matched| {
                 let unexplored = matched.world.unexplored.len();

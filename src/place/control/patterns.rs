@@ -3,7 +3,7 @@
 use crate::ir::{Block, Edge, Opcode, Value};
 use crate::ir::{Known, Traits};
 use crate::place::Scene;
-use crate::rewrite::{Continuation, Form, Match, Opcodes, Operands, Ref, Term, truth};
+use crate::rewrite::{Continuation, Form, Hints, Match, Opcodes, Ref, Screen, Term, truth};
 
 /// Patterns and guards look into blocks of at most this many instructions.
 const MAX_BODY: usize = 64;
@@ -66,7 +66,7 @@ pub(in crate::place) fn match_form<'s, 'a>(
             let edge = Edge::from_u32(subject);
             let inputs = func.phis(func[edge].to).iter().map(|&phi| func.resolve(func.input(phi, edge)));
             let inputs: smallvec::SmallVec<[Value; 8]> =
-                inputs.filter(|&input| second.opcodes.meets(Opcodes::of(func.code(input)))).take(8).collect();
+                inputs.filter(|&input| second.opcodes.meets(Opcodes::of_value(func, input))).take(8).collect();
             inputs.into_iter().any(|input| matched.matches_all(&[(second, input.as_u32()), (first, subject)], then))
         }
         Some(Form::Do) => {
@@ -84,12 +84,12 @@ pub(in crate::place) fn match_form<'s, 'a>(
             effect.is_some_and(|effect| matched.matches_all(&[(first, effect.as_u32()), (second, subject)], then))
         }
         Some(Form::Runs) => {
-            let (mut reached, suits) = (smallvec::SmallVec::<[Value; 8]>::new(), Operands::screen(first));
+            let (mut reached, needs) = (smallvec::SmallVec::<[Value; 8]>::new(), Screen::needed_for(first));
             for &inst in func[func[Value::from_u32(subject)].block].insts.iter().take(MAX_BODY) {
                 let code = func.code(inst);
-                if first.opcodes.meets(Opcodes::of(code))
+                if first.opcodes.meets(Opcodes::of(func[inst].op))
                     && !code.is(Traits::TERMINATOR)
-                    && suits(scene.operand_opcodes(inst))
+                    && needs.admits(&scene.screen(inst, Hints::empty()))
                 {
                     reached.push(inst);
                 }

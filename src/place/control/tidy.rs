@@ -74,6 +74,7 @@ impl Scene<'_, '_> {
         }
         self.draft.commit(&reroute, &self.new_edges, &self.shared_blocks);
         self.draft.record(Some(rule));
+        self.contents_hints[block] = None;
         self.new_edges.clear();
         self.abandon(left);
         true

@@ -29,7 +29,14 @@ impl Scene<'_, '_> {
             .exits
             .iter()
             .flat_map(move |&edge| func.phis(func[edge].to).iter().map(move |&phi| func.input(phi, edge)));
-        self.contents(block).flat_map(move |inst| func[inst].args.iter().copied()).chain(inputs).map(move |operand| {
+        let operands = move |inst: Value| {
+            let mut operands = self.args(inst);
+            if func[inst].op.mirrored() == Some(func[inst].op) && operands.iter().all(|&it| func[it].block != block) {
+                operands.sort_unstable();
+            }
+            operands
+        };
+        self.contents(block).flat_map(operands).chain(inputs).map(move |operand| {
             let operand = func.resolve(operand);
             let is_local = func[operand].block == block && !func.code(operand).is(Traits::LEAF);
             is_local

@@ -1,6 +1,6 @@
 //! Whether two accesses to memory may overlap.
 
-use crate::ir::{AccessTag, Effects, Meaning, Opcode, Promises, Role, Traits, Value};
+use crate::ir::{AccessTag, Byte, Effects, Meaning, Opcode, Promises, Role, Traits, Value};
 use crate::place::{Marks, Scene};
 
 /// An address is followed back through this many instructions.
@@ -88,6 +88,15 @@ impl Scene<'_, '_> {
             Opcode::Literal => self.func().pools.literals[op.detail as usize].address.map(|address| address.0),
             _ => None,
         }
+    }
+
+    /// The bytes that a load reads, if they lie in a small constant global.
+    pub(in crate::place) fn constant_bytes(&self, load: Value) -> Option<&[Byte]> {
+        let (func, access) = (self.func(), self.access(load));
+        let op = func[access.base].op;
+        let start = if op.code == Opcode::Literal { func.pools.literals[op.detail as usize].address?.1 } else { 0 };
+        let contents = func.pools.globals[self.global_of(access.base)? as usize].contents.as_deref()?;
+        contents.get(usize::try_from(start.checked_add(access.offset)?).ok()?..)?.get(..access.size? as usize)
     }
 
     /// Whether an object comes into being, or into reach, with this call of the function.

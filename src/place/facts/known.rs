@@ -1,7 +1,5 @@
 //! The bits and range of a value at a place, or as seen along some edges.
 
-use smallvec::SmallVec;
-
 use super::branches::{Fact, Outcomes};
 use crate::ir::{Edge, Flags, Known, Meaning, Modes, Opcode, Predicate, Promises, Traits, TypeKind, Value, mask};
 use crate::place::{Marks, Place, Scene};
@@ -36,6 +34,17 @@ impl Scene<'_, '_> {
     pub(in crate::place) fn null_is_invalid(&self, pointer: Value) -> bool {
         matches!(self.func()[pointer].ty.kind(), TypeKind::Ptr { space: 0, .. })
             && !self.func().modes.contains(Modes::NULL_IS_VALID)
+    }
+
+    /// How many low bits of an object's address are clear.
+    fn alignment_log2(&self, pointer: Value) -> u32 {
+        let data = &self.func()[pointer];
+        u32::from(match data.op.code {
+            _ if !self.null_is_invalid(pointer) => 0,
+            Opcode::Alloca => data.align_log2,
+            Opcode::Global => self.func().pools.globals[data.op.detail as usize].align_log2,
+            _ => 0,
+        })
     }
 
     /// The base of an `inbounds` address, which is null only if the address is.
@@ -203,10 +212,19 @@ impl Scene<'_, '_> {
         Some(match data.op.code {
             Opcode::Int => Known::constant(bits, func.pools.numbers[data.op.detail as usize]),
             Opcode::Null => Known::constant(bits, 0),
+            Opcode::Literal => {
+                let number =
+                    func.pools.literals[data.op.detail as usize].number.filter(|_| self.null_is_invalid(value));
+                number.map_or(unknown, |number| Known::constant(bits, number))
+            }
             Opcode::Global => {
                 non_null_if(func.pools.globals[data.op.detail as usize].non_null && self.null_is_invalid(value))
             }
             Opcode::Alloca => non_null_if(self.null_is_invalid(value)),
+            Opcode::PtrToInt => {
+                let aligned = Known::aligned(bits, self.alignment_log2(func.arg(value, 0)).min(bits));
+                operand(0).filter(|known| known.bits() == bits).unwrap_or(unknown).meet(aligned)
+            }
             Opcode::Gep => {
                 let base = self.in_bounds_base(value);
                 let moved = self.sites[value].offset.is_some_and(|offset| offset != 0);
@@ -214,9 +232,7 @@ impl Scene<'_, '_> {
                     base.is_some_and(|base| moved || self.known_in(base, view).is_some_and(|base| !base.contains(0))),
                 )
             }
-            Opcode::BitCast | Opcode::PtrToInt | Opcode::IntToPtr => {
-                operand(0).filter(|known| known.bits() == bits).unwrap_or(unknown)
-            }
+            Opcode::BitCast | Opcode::IntToPtr => operand(0).filter(|known| known.bits() == bits).unwrap_or(unknown),
             Opcode::ICmp => {
                 let result = data.op.predicate().and_then(|it| self.compare_in(it, data.args[0], data.args[1], view));
                 result.map_or(unknown, |truth| Known::constant(1, truth.into()))
@@ -245,7 +261,7 @@ impl Scene<'_, '_> {
                 })
             }
             code if code.is(Traits::PURE) && !matches!(code, Opcode::ExtractValue | Opcode::InsertValue) => {
-                let operands = (0..data.args.len()).map(operand).collect::<Option<SmallVec<[Known; 3]>>>();
+                let operands = Known::all((0..data.args.len()).map(operand));
                 operands.map_or(unknown, |operands| Known::of(data.op, data.flags, bits, &operands))
             }
             _ => self.attributes(value).map_or(unknown, |attributes| {

@@ -1,5 +1,6 @@
 //! New values: from the results of place rules, and from the nodes of the e-graph.
 
+mod fold;
 mod make;
 mod motion;
 mod plan;

@@ -16,6 +16,7 @@ use crate::place::{Marks, Scene};
 const MAX_CONE: usize = 48;
 const MAX_DEPTH: u32 = 5;
 const MAX_STEPS: usize = 256;
+const MAX_FIRST_CASES: usize = 8;
 
 /// One case of the choice that a phi or a select makes.
 #[derive(Clone, Copy, PartialEq)]
@@ -77,12 +78,24 @@ impl Scene<'_, '_> {
     /// Whether an existing value of its class may replace `old`. If only flags are in the way, they
     /// go at the end of the round.
     pub(in crate::place) fn can_stand_for(&mut self, new: Value, old: Value) -> bool {
+        if self.is_repetition(old, new) {
+            return true;
+        }
         let Some(weakenings) = self.check(&mut Plan::default(), Part::Have(new), old) else { return false };
         let passes = weakenings.is_empty();
         if !self.is(old, Marks::NEW) {
             self.weakenings.extend(weakenings);
         }
         passes
+    }
+
+    /// Whether an instruction is an earlier one again, with no fewer promises.
+    fn is_repetition(&self, later: Value, earlier: Value) -> bool {
+        let (func, a, b) = (self.func(), &self.func()[later], &self.func()[earlier]);
+        (a.op, a.attachments) == (b.op, b.attachments)
+            && a.args[..] == b.args[..]
+            && a.flags.contains(b.flags)
+            && (func.is_pure(a.op) || a.op.code == Opcode::Load && self.state_of(later) == self.state_of(earlier))
     }
 
     /// Whether a plan may replace `old`.
@@ -101,8 +114,11 @@ impl Scene<'_, '_> {
                 check.refines(root, old, false, 0)
             })
         };
-        let split = self.cases(old, 2);
-        let passes = split.is_some_and(|cases| passes_in(&cases)) || passes_in(&[Case::Always]);
+        // Case by case, a plan may earn more flags. That is not worth going through a wide phi for.
+        let split = self.cases(old, 2).unwrap_or_default();
+        let mut attempts = [&split[..], &[Case::Always]];
+        attempts.rotate_left(usize::from(split.len() > MAX_FIRST_CASES));
+        let passes = attempts.into_iter().any(|cases| !cases.is_empty() && passes_in(cases));
         passes.then_some(check.weakenings)
     }
 
@@ -144,7 +160,11 @@ impl Check<'_, '_, '_> {
     }
 
     fn operands(&self, term: Seen) -> SmallVec<[Seen; 4]> {
-        (0..).map_while(|index| self.operand(term.part, index)).map(|part| Seen { part, ..term }).collect()
+        let mut operands = SmallVec::new();
+        while let Some(part) = self.operand(term.part, operands.len()) {
+            operands.push(Seen { part, ..term });
+        }
+        operands
     }
 
     fn class(&self, part: Part) -> Option<Id> {
@@ -157,7 +177,7 @@ impl Check<'_, '_, '_> {
 
     /// What a phi or a select comes down to in this case.
     fn chosen(&self, term: Seen) -> Option<Seen> {
-        let (op, _) = self.op(term.part);
+        let (op, _) = Some(self.op(term.part)).filter(|(op, _)| matches!(op.code, Opcode::Phi | Opcode::Select))?;
         if let (Opcode::Select, Some(Part::Have(condition))) = (op.code, self.operand(term.part, 0))
             && let Some(truth) = self.scene.func().as_int(condition)
         {
@@ -212,11 +232,10 @@ impl Check<'_, '_, '_> {
         self.steps += 1;
         let (scene, (op, ty)) = (self.scene, self.op(term.part));
         if let Part::Have(value) = term.part {
-            let is_it = |index: &usize| {
-                cone.entries[*index].0 == value && self.is_in_step(value, term.crossed, cone.entries[*index].1)
+            let is_it = |cone: &Cone, index: usize| {
+                cone.entries[index].0 == value && self.is_in_step(value, term.crossed, cone.entries[index].1)
             };
-            let occurrences: SmallVec<[usize; 2]> = (0..cone.entries.len()).filter(is_it).collect();
-            if scene.is_defined(value) || occurrences.into_iter().any(|index| cone.take(index)) {
+            if scene.is_defined(value) || (0..cone.entries.len()).any(|index| is_it(cone, index) && cone.take(index)) {
                 return true;
             }
         }
