@@ -99,6 +99,18 @@ impl Diagnostic {
     }
 }
 
+/// A question that names the nearest of `choices` to a mistyped word, if one is near.
+///
+/// ```
+/// assert_eq!(phisat::suggestion("selcet", ["sext", "select"]).unwrap(), "did you mean `select`?");
+/// ```
+pub fn suggestion<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let limit = (word.len() / 3).clamp(1, 8);
+    let similar = choices.into_iter().filter(|choice| choice.len().abs_diff(word.len()) <= limit);
+    let (distance, choice) = similar.map(|choice| (strsim::osa_distance(word, choice), choice)).min()?;
+    (distance <= limit).then(|| format!("did you mean `{choice}`?"))
+}
+
 /// Decodes text for a terminal, which control characters must not reach.
 fn visible(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).replace(|c: char| c.is_control() && c != '\t', "\u{fffd}")

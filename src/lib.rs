@@ -11,6 +11,7 @@ mod collections;
 mod diagnostic;
 mod draft;
 mod emit;
+mod example;
 mod explain;
 mod graph;
 mod mapping;
@@ -24,8 +25,9 @@ mod search;
 mod trail;
 
 pub use batch::{Optimized, Outcome};
-pub use diagnostic::Diagnostic;
-pub use explain::RuleStats;
+pub use diagnostic::{Diagnostic, suggestion};
+pub use example::{Example, ExampleError};
+pub use explain::{Explanation, RuleExplanation, RuleStats};
 pub use mapping::Mapping;
 pub use optimizer::{Cost, Error, Optimizer, Options, optimize};
 /// Extractors and cost models.

@@ -13,7 +13,7 @@ use super::{Failure, bitcode};
 /// The longest input, in bytes.
 const MAX_INPUT: u64 = phisat::llvm::MAX_INPUT_BYTES as u64;
 
-fn is_stream(path: &Path) -> bool {
+pub fn is_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 

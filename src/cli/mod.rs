@@ -4,12 +4,15 @@ mod bitcode;
 #[cfg(unix)]
 mod cc;
 mod compare;
+mod explain;
 mod files;
 mod llc;
 mod opt;
 mod prove;
 mod report;
+mod rules;
 mod settings;
+mod stats;
 mod tools;
 mod verify;
 
@@ -41,6 +44,8 @@ enum Command {
     Cxx(cc::Arguments),
     Compare(compare::Arguments),
     Report(report::Arguments),
+    Explain(explain::Arguments),
+    Rules(rules::Arguments),
     Prove(prove::Arguments),
     Verify(verify::Arguments),
 }
@@ -76,9 +81,11 @@ pub fn main() -> ExitCode {
         #[cfg(unix)]
         Command::Cxx(arguments) => cc::run(&arguments, Some("--driver-mode=g++")),
         Command::Compare(arguments) => compare::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Prove(arguments) => prove::run(&arguments),
         Command::Report(arguments) => report::run(&arguments),
+        Command::Rules(arguments) => rules::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
     };
     result.unwrap_or_else(|failure| {

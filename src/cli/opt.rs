@@ -9,11 +9,12 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressDrawTarget};
 use phisat::llvm::Module;
-use phisat::{Cost, Optimizer, Outcome, SearchError, Stop};
+use phisat::{Cost, Optimizer, Options, Outcome, SearchError, Stop};
 use rayon::prelude::*;
 
 use super::llc::Llc;
 use super::settings::Settings;
+use super::stats::Stats;
 use super::verify::Thoroughness;
 use super::{Failure, files, tell};
 
@@ -45,6 +46,8 @@ pub struct Arguments {
     #[arg(long, value_name = "DIR")]
     emit_egraph: Option<PathBuf>,
     #[command(flatten)]
+    stats: Stats,
+    #[command(flatten)]
     thoroughness: Thoroughness,
 }
 
@@ -58,6 +61,11 @@ pub fn run_named(arguments: &Arguments, name: String) -> Result<ExitCode, Failur
     let (threads, text) = (arguments.settings.threads.pool()?, files::read(&arguments.input)?);
     let (options, module) = threads.join(|| arguments.settings.options(), || Module::parse(&text));
     let (options, module) = (options?, module.map_err(|diagnostic| diagnostic.in_file(&name))?);
+    let options = Options { stats: arguments.stats.is_wanted(&arguments.output)?, ..options };
+    if options.stats {
+        arguments.settings.require_one_run("--stats")?;
+    }
+    let rules = options.rules.clone();
     let (cost, optimizer) = (options.cost.clone(), Optimizer::new(options));
     let length: usize = module.definitions().map(|definition| definition.bytes).sum();
     let bar = ProgressBar::with_draw_target(Some(length as u64), ProgressDrawTarget::hidden());
@@ -96,6 +104,7 @@ pub fn run_named(arguments: &Arguments, name: String) -> Result<ExitCode, Failur
         threads.install(|| emit_egraphs(&optimizer, &module, cost, folder))?;
     }
     files::write(&arguments.output, |out| optimized.write(out))?;
+    arguments.stats.write(&rules, &optimized.outcomes)?;
     if !arguments.quiet {
         tell(format_args!("{name}: {} ({:.2} s)", summary(&optimized.outcomes), start.elapsed().as_secs_f64()));
     }

@@ -10,6 +10,7 @@ use phisat::Rules;
 use phisat::check::Solver;
 use phisat::check::prove::{self, Finding, MAX_LENGTH, Proof, REAL_WIDTHS, SOLVER_LIMIT};
 
+use super::settings::{RuleChoice, no_rules_in};
 use super::{Failure, files, tell};
 
 /// Prove rules, or find a counterexample
@@ -17,8 +18,10 @@ use super::{Failure, files, tell};
 #[command(after_help = "Exits with 1 if a rule is wrong.\n\nExample:\n  phisat prove my-rules --only sub-self")]
 pub struct Arguments {
     /// A rule file, or a folder of them [default: the shipped rules]
-    #[arg(value_name = "RULES")]
-    rules: Option<PathBuf>,
+    #[arg(value_name = "RULES", conflicts_with = "rules")]
+    folder: Option<PathBuf>,
+    #[command(flatten)]
+    choice: RuleChoice,
     /// Prove only this rule or file of rules; may be repeated
     #[arg(long, value_name = "NAME")]
     only: Vec<String>,
@@ -34,13 +37,14 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
-    let mut rules = arguments.rules.as_ref().map_or_else(|| Ok(Rules::shipped()), Rules::load)?;
+    let choice = arguments.choice.or_only(arguments.folder.as_deref());
+    let mut rules = choice.read()?;
     if !arguments.only.is_empty() {
         let others = arguments.only.iter().map(|name| rules.without(name)).collect::<Result<Vec<_>, _>>()?;
         rules = rules.filter(|rule| others.iter().any(|others| !others.list().contains(rule)));
     }
-    if let (Some(path), []) = (&arguments.rules, rules.list()) {
-        return Err(Failure::Message(format!("{} holds no rules; a rule file ends in .rules", path.display())));
+    if let (Some(path), []) = (&choice.rules, rules.list()) {
+        return Err(no_rules_in(path));
     }
     let solver = (!arguments.quick).then(Solver::find).flatten().map(|z3| Solver { limit: arguments.limit, ..z3 });
     let bar = ProgressBar::new(rules.list().len() as u64);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use clap::{Args, ValueEnum, value_parser};
 use phisat::extract::{Extractor, Greedy, Ilp, Local, Model, Myopic, Tree};
-use phisat::{Cost, Diagnostic, Options, Rules};
+use phisat::{Cost, Diagnostic, Options, RuleInfo, Rules};
 
 use super::{Failure, files, tell};
 
@@ -30,11 +30,14 @@ pub struct Settings {
     pub threads: Threads,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Default)]
 pub struct RuleChoice {
     /// Use the rules in this folder instead of the shipped ones
     #[arg(long, value_name = "DIR")]
-    rules: Option<PathBuf>,
+    pub rules: Option<PathBuf>,
+    /// Layer the rules in this folder over the others; may be repeated
+    #[arg(long, value_name = "DIR")]
+    pub add_rules: Vec<PathBuf>,
     /// Leave out a rule, or a file of rules; may be repeated
     #[arg(long, value_name = "NAME")]
     without: Vec<String>,
@@ -101,6 +104,12 @@ impl Settings {
         })
     }
 
+    /// Refuses the search among many results, for a `feature` that follows how one came about.
+    pub fn require_one_run(&self, feature: &str) -> Result<(), Failure> {
+        let message = format!("{feature} follows one run of the rules, and --effort 3 makes many; use --effort 2");
+        if self.asks_llc() { Err(Failure::Message(message)) } else { Ok(()) }
+    }
+
     /// Whether `llc` is to judge the results. It can tell only their size.
     pub fn asks_llc(&self) -> bool {
         self.effort == 3 && self.cost == Path::new("size")
@@ -108,21 +117,56 @@ impl Settings {
 }
 
 impl RuleChoice {
-    pub fn name(&self) -> String {
-        self.rules.as_deref().map_or("shipped".to_owned(), files::name)
+    /// Just the rules of a folder.
+    pub fn only(folder: &Path) -> RuleChoice {
+        RuleChoice { rules: Some(folder.to_owned()), ..RuleChoice::default() }
     }
 
+    /// The same choice, with a folder that a positional argument names as its `--rules`.
+    pub fn or_only(&self, folder: Option<&Path>) -> RuleChoice {
+        RuleChoice { rules: folder.map(Path::to_owned).or(self.rules.clone()), ..self.clone() }
+    }
+
+    pub fn name(&self) -> String {
+        let base = self.rules.as_deref().map_or("shipped".to_owned(), files::name);
+        self.add_rules.iter().fold(base, |name, folder| name + "+" + &files::name(folder))
+    }
+
+    /// The rules, of which those that are not shipped have passed the prover's quick check.
     pub fn load(&self) -> Result<Rules, Failure> {
-        let rules = self.rules.as_deref().map_or_else(|| Ok(Rules::shipped()), load_rules)?;
-        let rules = self.without.iter().try_fold(rules, |rules, name| rules.without(name))?;
+        let rules = self.read()?;
         if rules.list().is_empty() {
             tell("warning: there are no rules, so nothing will change; the name of a rule file ends in .rules");
         }
-        if self.rules.is_some() {
+        if self.rules.is_some() || !self.add_rules.is_empty() {
             super::prove::check_changed(&rules)?;
         }
         Ok(rules)
     }
+
+    /// The rules, right or wrong.
+    pub fn read(&self) -> Result<Rules, Failure> {
+        let mut rules = self.rules.as_ref().map_or_else(|| Ok(Rules::shipped()), Rules::load)?;
+        for folder in &self.add_rules {
+            let added = Rules::load(folder)?;
+            if added.list().is_empty() && added.examples().is_empty() {
+                return Err(no_rules_in(folder));
+            }
+            for RuleInfo { name, file, line, text, .. } in added.list() {
+                let is_replaced = |old: &&RuleInfo| old.name == *name && !old.text.lines().eq(text.lines());
+                if let Some(old) = rules.list().iter().find(is_replaced) {
+                    let (file, other) = (file.display(), old.file.display());
+                    tell(format_args!("note: {file}:{line}: rule `{name}` replaces the one at {other}:{}", old.line));
+                }
+            }
+            rules = rules.with(&added);
+        }
+        Ok(self.without.iter().try_fold(rules, |rules, name| rules.without(name))?)
+    }
+}
+
+pub fn no_rules_in(folder: &Path) -> Failure {
+    Failure::Message(format!("{} holds no rules; a rule file ends in .rules", folder.display()))
 }
 
 impl Threads {
@@ -133,10 +177,6 @@ impl Threads {
             .build();
         pool.map_err(|cause| Failure::Message(format!("cannot start threads: {cause}")))
     }
-}
-
-pub fn load_rules(folder: &Path) -> Result<Rules, Failure> {
-    Ok(Rules::load(folder)?)
 }
 
 pub fn cost(name: &Path) -> Result<Cost, Failure> {

@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 
 use smallvec::SmallVec;
 
-use super::RuleStats;
+use super::{Inquiry, Item, Link, Names, RuleStats, Site, Step};
 use crate::Rules;
 use crate::collections::HashMap;
-use crate::rewrite::{Ref, Rule, RuleId};
+use crate::ir::{Edge, Value};
+use crate::rewrite::{Ref, Rule, RuleId, Sort};
 
 /// The firing behind a change is looked for among this many of its rule's latest.
 const MAX_LOOK_BACK: usize = 4096;
@@ -23,6 +24,28 @@ pub trait Witness {
     fn size(&self) -> usize;
     /// How many unions or offers there have been.
     fn results(&self) -> usize;
+    /// The nodes of the class of a node.
+    fn equals(&self, _node: Ref) -> Vec<Ref> {
+        Vec::new()
+    }
+    /// A value or a class, by its name if it has one.
+    fn show(&self, names: &mut Names, value: Ref) -> String;
+    /// Likewise, with the ways that it is computed.
+    fn define(&self, names: &mut Names, value: Ref) -> String;
+    /// The node, value or edge at the root of a match.
+    fn site(&self, names: &mut Names, subject: Ref, sort: Sort) -> Site;
+    /// The node that has joined the class of `subject` since there were `size` nodes.
+    fn gained(&self, _names: &mut Names, _subject: Ref, _size: usize) -> Option<String> {
+        None
+    }
+    /// The facts from which something is known of a value, here or else on a path of edges, whose phis it may cross.
+    fn grounds(&mut self, _names: &mut Names, _value: Ref, _path: &[Edge], _crosses: bool) -> Vec<String> {
+        Vec::new()
+    }
+    /// What keeps the target of an edge from being copied.
+    fn obstacle(&self, _names: &mut Names, _edge: Edge) -> Option<String> {
+        None
+    }
 }
 
 /// One match of a rule's pattern.
@@ -31,8 +54,14 @@ pub struct Firing {
     pub unites: bool,
     /// The node, value or edge at the root.
     pub subject: Ref,
+    /// Whether its guards held. If not, it counts only for the nodes that they made.
+    holds: bool,
     /// Whether its result was united, offered or taken.
     pub is_fruitful: bool,
+    /// Whether a change rests on it.
+    pub is_credited: bool,
+    /// It in words, if the watch has names.
+    pub link: Option<Link>,
     /// The firings that made the nodes that it took apart.
     sources: SmallVec<[usize; 2]>,
     /// The firings that simplified its result while that was built.
@@ -56,6 +85,11 @@ pub struct Start {
 #[derive(Default)]
 pub struct Watch {
     pub stats: Vec<RuleStats>,
+    pub names: Option<Names>,
+    pub inquiry: Option<Inquiry>,
+    pub steps: Vec<Step>,
+    /// The instruction of the input that each new one goes back to.
+    pub origins: HashMap<Value, Item>,
     /// The firings since the last choice.
     pub firings: Vec<Firing>,
     by_rule: HashMap<RuleId, Vec<usize>>,
@@ -96,29 +130,58 @@ impl Watch {
 
     /// Notes that a pattern has matched. Its guards may build things too, so they count as a part of the firing.
     pub fn open(&mut self, rule: &Rule, subject: Ref, taken_apart: impl Iterator<Item = Ref>, world: &impl Witness) {
-        let sources = taken_apart.chain([subject]).filter(|_| rule.unites).filter_map(|node| self.maker(node));
+        // A node that is still without a maker may be a part of a result that is being built.
+        let builder = |node: Ref| {
+            let mut open = self.open.iter().rev().filter(|open| self.firings[open.0].unites);
+            open.find(|open| open.1 <= node as usize).map(|open| open.0)
+        };
+        let nodes = taken_apart.chain([subject]).filter(|_| rule.unites);
+        let sources = nodes.filter_map(|node| self.maker(node).or_else(|| builder(node)));
         let (sources, helpers) = (sources.collect(), SmallVec::new());
         self.open.push((self.firings.len(), world.size(), world.results()));
-        self.firings.push(Firing { rule: rule.id, unites: rule.unites, subject, is_fruitful: false, sources, helpers });
+        self.firings.push(Firing {
+            rule: rule.id,
+            unites: rule.unites,
+            subject,
+            holds: false,
+            is_fruitful: false,
+            is_credited: false,
+            link: None,
+            sources,
+            helpers,
+        });
     }
 
-    /// Ends the innermost firing. `outcome` is whether its result ended the search, if its guards held.
-    pub fn close(&mut self, outcome: Option<bool>, world: &impl Witness) {
-        let Some((index, size, results)) = self.open.pop() else { return };
+    /// Ends the innermost firing. `outcome` is whether its result has ended its search, if its guards held.
+    pub fn close(&mut self, outcome: Option<bool>, link: Option<Link>, world: &impl Witness) -> bool {
+        let (index, size, results) = self.open.pop().expect("a firing is open");
+        let Firing { rule, unites, subject, .. } = self.firings[index];
+        if unites {
+            (size..world.size()).for_each(|node| _ = self.makers.entry(node as Ref).or_insert(index));
+        }
         let Some(is_final) = outcome else {
-            return self.firings.truncate(self.firings.len() - usize::from(index + 1 == self.firings.len()));
+            let is_traceless = size == world.size() && index + 1 == self.firings.len();
+            self.firings.truncate(self.firings.len() - usize::from(is_traceless));
+            return false;
         };
+        let is_fruitful = is_final || world.results() > results;
         let firing = &mut self.firings[index];
-        firing.is_fruitful = is_final || world.results() > results;
-        self.stats[firing.rule.0 as usize].matches += 1;
-        self.by_rule.entry(firing.rule).or_default().push(index);
-        match firing.unites {
-            true => (size..world.size()).for_each(|node| _ = self.makers.entry(node as Ref).or_insert(index)),
-            false => self.offerers.extend((results..world.results()).map(|offer| (offer, index))),
+        (firing.holds, firing.is_fruitful, firing.link) = (true, is_fruitful, link);
+        self.stats[rule.0 as usize].matches += 1;
+        self.by_rule.entry(rule).or_default().push(index);
+        self.offerers.extend((results..world.results()).filter(|_| !unites).map(|offer| (offer, index)));
+        // Its result may be a node that the guard of another rule has made in vain.
+        for node in world.equals(subject).into_iter().filter(|_| is_fruitful) {
+            let is_vain = |&maker: &usize| !self.firings[maker].holds && self.open.iter().all(|open| open.0 != maker);
+            if let Some(maker) = self.maker(node).filter(is_vain).filter(|_| node != subject) {
+                self.firings[index].sources.push(maker);
+                self.makers.insert(node, index);
+            }
         }
         if let Some(&(outer, ..)) = self.open.last().filter(|_| is_final) {
             self.firings[outer].helpers.push(index);
         }
+        is_fruitful
     }
 
     pub fn maker(&self, node: Ref) -> Option<usize> {
@@ -134,17 +197,39 @@ impl Watch {
         self.by_rule.get(&rule)?.iter().rev().take(MAX_LOOK_BACK).copied().find(|&index| test(&self.firings[index]))
     }
 
-    /// Counts a change that `rule` has made by these firings. Returns them and all that they rest on, in order.
-    pub fn credit(&mut self, rule: Option<RuleId>, mut pending: Vec<usize>) -> BTreeSet<usize> {
+    /// Some firings and all that they rest on, in order.
+    pub fn chain(&self, mut pending: Vec<usize>) -> BTreeSet<usize> {
         let mut chain = BTreeSet::new();
         while let Some(index) = pending.pop() {
             if chain.insert(index) {
                 pending.extend(self.firings[index].sources.iter().chain(&self.firings[index].helpers));
             }
         }
-        let rules: BTreeSet<RuleId> = chain.iter().map(|&index| self.firings[index].rule).chain(rule).collect();
-        rules.iter().for_each(|rule| self.stats[rule.0 as usize].reached += 1);
+        chain.retain(|&index| self.firings[index].holds);
         chain
+    }
+
+    /// Counts a change that is made by these firings. `tell` puts it into words, if those are wanted.
+    pub fn credit(&mut self, firings: Vec<usize>, tell: impl FnOnce(&mut Names) -> Step) {
+        let chain = self.chain(firings);
+        let rules: BTreeSet<RuleId> = chain.iter().map(|&index| self.firings[index].rule).collect();
+        rules.iter().for_each(|rule| self.stats[rule.0 as usize].reached += 1);
+        chain.iter().for_each(|&index| self.firings[index].is_credited = true);
+        let Some(mut step) = self.names.as_mut().map(tell) else { return };
+        step.chain = chain.iter().filter_map(|&index| self.firings[index].link.clone()).collect();
+        let first = step.items[0];
+        let origin = if let Item::Value(value) = first { self.origins.get(&value).copied() } else { None };
+        self.origins.extend(step.made.iter().map(|&value| (value, origin.unwrap_or(first))));
+        step.items.extend(origin);
+        if let Some(inquiry) = &mut self.inquiry {
+            inquiry.note_step(&step);
+        }
+        self.steps.push(step);
+    }
+
+    /// The names and the inquiry, if there is one into this rule.
+    pub fn inquiry_into(&mut self, rule: RuleId) -> Option<(&mut Names, &mut Inquiry)> {
+        self.names.as_mut().zip(self.inquiry.as_mut().filter(|inquiry| inquiry.rule == rule))
     }
 
     /// Forgets the firings, whose nodes and offers are gone with their round.
@@ -153,5 +238,6 @@ impl Watch {
         self.by_rule.clear();
         self.makers.clear();
         self.offerers.clear();
+        self.names.iter_mut().for_each(|names| names.nodes.clear());
     }
 }

@@ -30,6 +30,7 @@ use std::{fmt, io};
 pub(crate) use spelling::spell_name;
 pub use write::Printed;
 pub(crate) use write::{InputNames, Speller, abridged};
+pub(crate) use write::{constant_text, instruction_texts};
 
 use crate::Diagnostic;
 use crate::ir::Function;
@@ -91,6 +92,12 @@ impl<'a> Module<'a> {
         let function = read::function(&self.index, self.index.definitions[index], &mut cache);
         self.caches().push(cache);
         function
+    }
+
+    /// Like [`Module::function`], but a numbered value or block has its number as its name. That is how
+    /// [`Optimizer::explain`](crate::Optimizer::explain) can speak of it.
+    pub fn function_with_numbers(&self, index: usize) -> Result<Function> {
+        read::function(&self.index, self.index.definitions[index], &mut read::Cache::keeping_numbers())
     }
 
     /// The position of the definition with this name, which may have its `@` and its quotes or not.

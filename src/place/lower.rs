@@ -265,6 +265,7 @@ impl Scene<'_, '_> {
         }
         let mut operands = Ids::new();
         args.iter().for_each(|&arg| operands.push(self.class_of(arg)));
+        self.witness(Event::Lowering(inst));
         let depth = if self.nesting == u32::MAX || self.is(inst, Marks::CALM) { u32::MAX } else { 0 };
         Saturator { depth, ..self.saturator() }.add(op, ty, operands)
     }

@@ -1,30 +1,25 @@
 //! What places tell a watcher.
 
+mod losses;
+mod steps;
+mod words;
+
 use phisat_extract::{CostModel, Extractor};
 
 use super::{Change, Marks, Reroute, Root, Scene};
 use crate::choose::Choice;
 use crate::collections::IndexSet;
-use crate::explain::{Watch, Witness};
+use crate::explain::Watch;
 use crate::graph::Id;
 use crate::ir::{Opcode, Value};
 use crate::rewrite::{Ref, RuleId};
 
-/// A change that is about to be made without a choice.
+/// What is about to be done without a choice.
 pub(super) enum Event<'e> {
+    Lowering(Value),
     Replaced { old: Value, new: Value, rule: Option<RuleId> },
     Operand { inst: Value, old: Value, new: Value, rule: RuleId },
     Tidied { reroute: &'e Reroute, rule: RuleId },
-}
-
-impl Witness for Scene<'_, '_> {
-    fn size(&self) -> usize {
-        self.func().values.len()
-    }
-
-    fn results(&self) -> usize {
-        self.offers.len()
-    }
 }
 
 impl Scene<'_, '_> {
@@ -35,26 +30,36 @@ impl Scene<'_, '_> {
         }
     }
 
-    /// Tells of the offers that are about to be taken.
-    pub fn witness_choice(&self, choice: &Choice, _model: &dyn CostModel, _extractor: &dyn Extractor) {
-        let Some(watcher) = &self.draft.budget.watcher else { return };
+    /// Tells of the offers that are about to be taken, and of those that are not.
+    pub fn witness_choice(&mut self, choice: &Choice, model: &dyn CostModel, extractor: &dyn Extractor) {
+        let Some(watcher) = self.draft.budget.watcher.clone() else { return };
         let watch = &mut *watcher.borrow_mut();
         for &index in &choice.offers {
-            watch.credit(self.offers[index].rule, self.firings_of_offer(watch, index));
+            let offer = &self.offers[index];
+            watch.credit(self.firings_of_offer(watch, index), |names| self.step_of(names, &offer.change));
         }
+        self.tell_losses(watch, choice, model, extractor);
         watch.end_round();
     }
 
     #[cold]
     fn tell(&self, watch: &mut Watch, event: Event) {
         match event {
-            Event::Replaced { old, new, rule } => watch.credit(rule, self.firings_for(watch, old, new, rule)),
-            Event::Operand { inst, old, new, rule } => {
-                _ = inst;
-                watch.credit(Some(rule), self.firings_for(watch, old, new, Some(rule)))
+            Event::Lowering(inst) => {
+                let Some(names) = &mut watch.names else { return };
+                names.nodes.insert(self.graph.size(), (!self.is(inst, Marks::NEW)).then_some(inst));
             }
-            Event::Tidied { reroute, rule } => watch.credit(Some(rule), self.firings_of_reroute(watch, reroute, rule)),
-        };
+            Event::Replaced { old, new, rule } => {
+                watch.credit(self.firings_for(watch, old, new, rule), |names| self.replacement(names, &[old], new));
+            }
+            Event::Operand { inst, old, new, rule } => {
+                let firings = self.firings_for(watch, old, new, Some(rule));
+                watch.credit(firings, |names| self.new_operand(names, inst, old, new));
+            }
+            Event::Tidied { reroute, rule } => {
+                watch.credit(self.firings_of_reroute(watch, reroute, rule), |names| self.reroute(names, reroute));
+            }
+        }
     }
 
     fn firings_of_offer(&self, watch: &Watch, index: usize) -> Vec<usize> {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Opcodes;
+use super::mistakes::{flags_in, mismatch, misused_shorthand, unbound_variable, unknown_operator, wrong_count};
 use super::rule::{Kind, MAX_SLOTS, Rule, RuleId, Shape, Slot, Sort, Term};
 use super::sexp::{Complaint, Sexp};
 use super::sorts::{Sorts, Unknown};
@@ -10,6 +11,8 @@ use super::vocabulary::{self, FLAGS, Form, Usage};
 use crate::ir::{Flags, MAX_INT_BITS, Opcode, Traits, Type};
 
 type Result<T> = std::result::Result<T, Complaint>;
+
+const FEWER_VARIABLES: &str = "write `_` for what the rule does not use, and `...` for what repeats";
 
 /// A term whose sort is still being inferred.
 struct Draft {
@@ -51,7 +54,7 @@ pub fn compile(id: RuleId, unites: bool, lhs: &Sexp, rhs: &Sexp, guards: &[Sexp]
     let right = compiler.term(rhs)?;
     compiler.expect(left.sort, &right)?;
     if let Some(side) = [lhs, rhs].into_iter().find(|side| side.repeated) {
-        return Err(Complaint::new(&side.span, "only operands and guards can be repeated"));
+        return Err(Complaint::new(&side.span, "only operands and guards can be repeated", "remove the `...`"));
     }
     let mut rule = Rule {
         id,
@@ -63,40 +66,30 @@ pub fn compile(id: RuleId, unites: bool, lhs: &Sexp, rhs: &Sexp, guards: &[Sexp]
         variables: compiler.variables.iter().map(|variable| variable.name.to_owned()).collect(),
     };
     if rule.variables.len() + compiler.sorts.slot_count() > MAX_SLOTS {
-        return Err(Complaint::new(&lhs.span, format!("a rule may have at most {MAX_SLOTS} variables and types")));
+        return Err(Complaint::new(
+            &lhs.span,
+            format!("a rule may have at most {MAX_SLOTS} variables and types"),
+            FEWER_VARIABLES,
+        ));
     }
     if matches!(rule.lhs.sort, Sort::Block | Sort::Operator | Sort::Detail) || rule.lhs.is_variadic() {
-        return Err(Complaint::new(&lhs.span, "a rule rewrites a value, a state, an edge or an exit"));
+        return Err(Complaint::new(
+            &lhs.span,
+            "a rule rewrites a value, a state, an edge or an exit",
+            "match the operation that this is a part of",
+        ));
     }
     check_types_are_bound(&rule, &rule.rhs)?;
     rule.translates = rule.mentions(Form::On);
     Ok(rule)
 }
 
-fn unknown_operator(name: &str, head: &Sexp, source: &Sexp) -> Complaint {
-    let complaint = Complaint::new(&head.span, format!("unknown operator `{name}`"));
-    let help = match name {
-        "icmp" => "a comparison goes by its predicate, as in `(slt ?x ?y)`".to_owned(),
-        "getelementptr" => "write `gep`, or `offset` for a constant distance".to_owned(),
-        _ if name.starts_with('$') => format!("give it choices with `:for {name} …`"),
-        _ if name.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit()) => {
-            "a number is a decimal integer that fits in 128 bits with its sign".to_owned()
-        }
-        _ if source.is_list() => return complaint.suggest(name, vocabulary::words()),
-        _ => {
-            let complaint = complaint.help(format!("write `?{}` for a variable", name.trim_start_matches('%')));
-            return complaint.suggest(name, ["true", "false", "null", "undef", "poison", "sign-bit", "register-width"]);
-        }
-    };
-    complaint.help(help)
-}
-
 /// A new instruction needs a type that the pattern has met.
 fn check_types_are_bound(rule: &Rule, term: &Term) -> Result<()> {
     let is_cast = matches!(term.kind, Kind::Op(op, _) if op.code.is(Traits::CAST)) || term.form() == Some(Form::Resize);
     if is_cast && matches!(term.sort, Sort::Value(..)) && !rule.lhs.contains(&|other| other.sort == term.sort) {
-        let complaint = Complaint::new(&term.span, "nothing says which type this converts to");
-        return Err(complaint.help("write `(like ?x …)` for the type of ?x, or `(i64 …)`"));
+        let help = "write `(like ?x …)` for the type of ?x, or `(i64 …)`";
+        return Err(Complaint::new(&term.span, "nothing says which type this converts to", help));
     }
     if term.constant {
         return Ok(());
@@ -127,7 +120,7 @@ impl Draft {
 
 impl<'a> Compiler<'a> {
     fn expect(&mut self, sort: Unknown, found: &Draft) -> Result<()> {
-        self.sorts.unify(sort, found.sort).map_err(|why| Complaint::new(&found.span, format!("type mismatch: {why}")))
+        self.sorts.unify(sort, found.sort).map_err(|sorts| mismatch(&found.span, sorts))
     }
 
     fn draft(&mut self, kind: Kind, args: Vec<Draft>, letter: u8, source: &Sexp) -> Draft {
@@ -151,9 +144,11 @@ impl<'a> Compiler<'a> {
         }
         let mut variadic = drafts.iter().filter(|draft| matches!(draft.kind, Kind::List(_) | Kind::Repeat(_)));
         match variadic.nth(1) {
-            Some(second) if self.in_pattern => {
-                Err(Complaint::new(&second.span, "a pattern can repeat only one operand"))
-            }
+            Some(second) if self.in_pattern => Err(Complaint::new(
+                &second.span,
+                "a pattern can repeat only one operand",
+                "write `(either A B)...` for operands of two kinds",
+            )),
             _ => Ok(drafts),
         }
     }
@@ -163,7 +158,11 @@ impl<'a> Compiler<'a> {
         let index = match self.variables.iter().position(|variable| variable.name == name) {
             Some(index) => index,
             None if self.variables.len() == MAX_SLOTS => {
-                return Err(Complaint::new(&source.span, format!("a rule may have at most {MAX_SLOTS} variables")));
+                return Err(Complaint::new(
+                    &source.span,
+                    format!("a rule may have at most {MAX_SLOTS} variables"),
+                    FEWER_VARIABLES,
+                ));
             }
             None if self.may_bind => {
                 let sort = self.sorts.letter(if name.starts_with('#') { b'i' } else { b'x' });
@@ -171,8 +170,7 @@ impl<'a> Compiler<'a> {
                 self.variables.len() - 1
             }
             None => {
-                let complaint = Complaint::new(&source.span, format!("unbound variable `{name}`"));
-                return Err(complaint.suggest(name, self.variables.iter().map(|variable| variable.name)));
+                return Err(unbound_variable(source, self.variables.iter().map(|variable| variable.name).collect()));
             }
         };
         self.variables[index].single |= self.repetitions == 0;
@@ -185,7 +183,11 @@ impl<'a> Compiler<'a> {
             ("", [inverse, op]) if inverse.atom == "inverse" && op.atom.starts_with('?') && !self.in_pattern => {
                 self.operator_variable(op, true, rest, source)
             }
-            ("", _) => Err(Complaint::new(&head.span, "expected the name of an operator")),
+            ("", _) => Err(Complaint::new(
+                &head.span,
+                "expected the name of an operator",
+                "a list starts with its operator, as in `(add ?x 1)`",
+            )),
             (name, _) if name.starts_with('?') => self.operator_variable(head, false, rest, source),
             _ => self.application(head, rest, source),
         }
@@ -194,7 +196,7 @@ impl<'a> Compiler<'a> {
     fn atom(&mut self, source: &Sexp<'a>) -> Result<Draft> {
         let atom = source.atom;
         Ok(match atom {
-            "" => return Err(Complaint::new(&source.span, "an empty list means nothing")),
+            "" => return Err(Complaint::new(&source.span, "an empty list means nothing", "write `_` for anything")),
             "_" => self.draft(Kind::Wild, Vec::new(), b'x', source),
             "true" | "false" => self.draft(Kind::Number((atom == "true").into()), Vec::new(), b'1', source),
             _ if atom.starts_with(['?', '#']) => {
@@ -225,7 +227,7 @@ impl<'a> Compiler<'a> {
         let (count, known) = (typed.clone().count(), self.variables[usize::from(slot)].signature.len());
         if known > 0 && count + 1 != known {
             let message = format!("`{}` was matched with {} operands, but has {count} here", head.atom, known - 1);
-            return Err(Complaint::new(&source.span, message));
+            return Err(Complaint::new(&source.span, message, "write `?x*` for any number of operands"));
         }
         for (position, part) in std::iter::once(&draft).chain(typed).enumerate() {
             if position == self.variables[usize::from(slot)].signature.len() {
@@ -265,7 +267,7 @@ impl<'a> Compiler<'a> {
                 inner
             }
             (name, ..) if vocabulary::SHORTHANDS.contains(&name) => {
-                return Err(Complaint::new(&source.span, format!("`{name}` cannot be used like this")));
+                return Err(misused_shorthand(name, source));
             }
             _ => return Ok(None),
         }))
@@ -275,12 +277,15 @@ impl<'a> Compiler<'a> {
         if let Some(expanded) = self.shorthand(head, rest, source)? {
             return Ok(expanded);
         }
-        let complain = |message: String| Complaint::new(&head.span, message);
+        let complain = |message: String, help: &str| Complaint::new(&head.span, message, help);
         let mut parts = head.atom.split('.');
         let name = parts.next().unwrap_or_default();
         let mut flags = Flags::empty();
         for word in parts {
-            let unknown = || complain(format!("unknown flag `{word}`")).suggest(word, FLAGS.map(|flag| flag.0));
+            let unknown = || {
+                complain(format!("unknown flag `{word}`"), &flags_in(Flags::all()))
+                    .suggest(word, FLAGS.map(|flag| flag.0))
+            };
             flags |= FLAGS.iter().find(|flag| flag.0 == word).ok_or_else(unknown)?.1;
         }
         let op = vocabulary::operations().find(|&op| vocabulary::spelling(op) == name);
@@ -296,15 +301,17 @@ impl<'a> Compiler<'a> {
             }
         };
         if !allowed.contains(flags) {
-            return Err(complain(format!("`{name}` takes no such flag")));
+            return Err(complain(format!("`{name}` takes no such flag"), &flags_in(allowed)));
         }
         if !usage.contains(if self.in_pattern { Usage::PATTERN } else { Usage::RESULT }) {
-            let side = if self.in_pattern { "cannot be matched" } else { "can only be matched" };
-            return Err(complain(format!("`{name}` {side}")));
+            return Err(match self.in_pattern {
+                true => complain(format!("`{name}` cannot be matched"), "use it in the result, or after `:if`"),
+                false => complain(format!("`{name}` can only be matched"), "use it in the pattern"),
+            });
         }
         if self.unites && (usage.contains(Usage::PLACE) || !flags.is_empty()) {
-            let complaint = complain(format!("`{}` holds only at a place, but `=` unites everywhere", head.atom));
-            return Err(complaint.help("write `=>` instead of `=`"));
+            let message = format!("`{}` holds only at a place, but `=` unites everywhere", head.atom);
+            return Err(complain(message, "write `=>` instead of `=`"));
         }
         let args = match (&kind, rest) {
             (Kind::Form(Form::Let, _), [variable, _]) if variable.atom.starts_with(['?', '#']) => {
@@ -333,10 +340,7 @@ impl<'a> Compiler<'a> {
                 letters[letters.len() - 1].1
             }
         };
-        let wrong_count = || {
-            let more = if repeated.is_empty() { "" } else { ", then any number more" };
-            Complaint::new(&source.span, format!("`{}` takes {} operands{more}", head.atom, fixed.len()))
-        };
+        let wrong_count = || wrong_count(head.atom, fixed, repeated, source);
         let binds = kind == Kind::Form(Form::Let, Flags::empty());
         let is_plain = |arg: &Draft| {
             binds
@@ -360,7 +364,11 @@ impl<'a> Compiler<'a> {
             }
         }
         if repeated.len() == 2 && !(given - fixed.len()).is_multiple_of(2) {
-            return Err(Complaint::new(&source.span, "write each case as `(case KEY RESULT)`"));
+            return Err(Complaint::new(
+                &source.span,
+                "a case lacks its key or its result",
+                "write each as `(case KEY RESULT)`",
+            ));
         }
         let sort = sort_of(&mut self.sorts, result.as_bytes()[0]);
         Ok(Draft { kind, args, sort, span: source.span.clone() })
@@ -402,7 +410,8 @@ impl<'a> Compiler<'a> {
         let converts =
             matches!(kind, Kind::Op(op, _) if matches!(op.code, Opcode::ZExt | Opcode::SExt | Opcode::Trunc));
         if converts && args[0].sort == sort {
-            return Err(Complaint::new(&draft.span, "type mismatch: this converts a type to itself"));
+            let help = "leave the cast out, or cast the other operands too";
+            return Err(Complaint::new(&draft.span, "type mismatch: this converts a type to itself", help));
         }
         let term = Term { kind, args, sort, constant, opcodes: Opcodes::ALL, span: draft.span };
         Ok(Term { opcodes: Opcodes::matching(&term), ..term })

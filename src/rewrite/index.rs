@@ -130,6 +130,12 @@ impl Index {
         Index(lists)
     }
 
+    /// Has these rules tried wherever their root fits, so that it can be told where the rest does not.
+    pub fn unscreen(&mut self, rules: std::ops::Range<u32>) {
+        let entries = self.0.iter_mut().flatten().filter(|entry| rules.contains(&entry.rule));
+        entries.for_each(|entry| entry.needs = Screen::NOTHING);
+    }
+
     /// Whether any rule of a stage may match an operation with these hints, whatever its operands.
     pub fn has_any(&self, stage: Stage, op: Op, hints: Hints) -> bool {
         self.0[key(stage, op)].iter().any(|entry| hints.contains(entry.needs.hints()))

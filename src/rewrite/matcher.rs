@@ -1,5 +1,6 @@
 //! Matches patterns by backtracking.
 
+mod told;
 mod watched;
 
 use cranelift_entity::EntityRef;

@@ -6,15 +6,13 @@ use std::{fs, io};
 
 use include_dir::{Dir, include_dir};
 
-use super::compile::compile;
+use super::file::Contents;
 use super::index::Index;
-use super::sexp::{self, Complaint, Sexp};
 use super::{Hints, Rule, RuleId, Screen, Stage};
-use crate::Diagnostic;
+use crate::collections::HashSet;
 use crate::ir::Op;
+use crate::{Diagnostic, Example, suggestion};
 
-/// A rule with `:for` may stand for this many.
-const MAX_INSTANCES: usize = 1024;
 const EXTENSION: &str = "rules";
 
 static SHIPPED_FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/rules");
@@ -25,10 +23,11 @@ static SHIPPED: LazyLock<Rules> =
 #[derive(Clone, Debug)]
 pub struct Rules(Arc<Set>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Set {
     declared: Vec<RuleInfo>,
     instances: Vec<Rule>,
+    examples: Vec<Example>,
     index: Index,
 }
 
@@ -45,6 +44,8 @@ pub struct RuleInfo {
     pub line: usize,
     /// Its text.
     pub text: String,
+    /// Where that starts in its file, in bytes.
+    pub offset: usize,
 }
 
 /// Why rules could not be loaded.
@@ -62,8 +63,20 @@ pub enum RuleError {
     #[error(transparent)]
     Malformed(#[from] Diagnostic),
     /// A name is that of no rule and no file.
-    #[error("there is no rule or rule file named `{0}`")]
-    Unknown(String),
+    #[error("there is no rule or rule file named `{name}`; {help}")]
+    Unknown {
+        /// The name.
+        name: String,
+        /// What may have been meant.
+        help: String,
+    },
+}
+
+impl RuleError {
+    pub(crate) fn unknown<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> RuleError {
+        let help = suggestion(name, known).unwrap_or_else(|| "`phisat rules list` shows them".to_owned());
+        RuleError::Unknown { name: name.to_owned(), help }
+    }
 }
 
 impl Default for Rules {
@@ -80,7 +93,7 @@ impl Rules {
 
     /// No rules at all.
     pub fn none() -> Rules {
-        static NONE: LazyLock<Rules> = LazyLock::new(|| Rules::new(Vec::new(), Vec::new()));
+        static NONE: LazyLock<Rules> = LazyLock::new(|| Rules::new(Contents::default()));
         NONE.clone()
     }
 
@@ -119,41 +132,97 @@ impl Rules {
     /// # Ok::<(), phisat::RuleError>(())
     /// ```
     pub fn parse(files: impl IntoIterator<Item = (impl AsRef<Path>, impl AsRef<str>)>) -> Result<Rules, RuleError> {
-        let (mut declared, mut instances) = (Vec::new(), Vec::new());
+        let mut contents = Contents::default();
         for (path, text) in files {
             let (path, text) = (path.as_ref(), text.as_ref());
-            read_file(path, text, &mut declared, &mut instances).map_err(|complaint| {
-                let diagnostic = Diagnostic::new(text, complaint.span, complaint.message).in_file(path.display());
-                complaint.help.into_iter().fold(diagnostic, Diagnostic::with_help)
-            })?;
+            contents.read(path, text).map_err(|complaint| complaint.locate(path, text))?;
         }
-        Ok(Rules::new(declared, instances))
+        Ok(Rules::new(contents))
     }
 
-    fn new(declared: Vec<RuleInfo>, instances: Vec<Rule>) -> Rules {
-        Rules(Arc::new(Set { index: Index::new(&instances), declared, instances }))
+    fn new(Contents { declared, instances, examples }: Contents) -> Rules {
+        Rules(Arc::new(Set { index: Index::new(&instances), declared, instances, examples }))
     }
 
     /// The same set less one rule, or less a file named with or without its extension.
     pub fn without(&self, name: &str) -> Result<Rules, RuleError> {
-        let is_file = |file: &Path| [file.file_name(), file.file_stem()].contains(&Some(name.as_ref()));
-        let rest = self.filter(|rule| rule.name != name && !is_file(&rule.file));
-        if rest.list().len() == self.list().len() { Err(RuleError::Unknown(name.to_owned())) } else { Ok(rest) }
+        fn names(rule: &RuleInfo) -> impl Iterator<Item = &str> {
+            let of_file = [rule.file.file_name(), rule.file.file_stem()];
+            of_file.into_iter().filter_map(|name| name?.to_str()).chain([rule.name.as_str()])
+        }
+        let rest = self.filter(|rule| names(rule).all(|own| own != name));
+        if rest.list().len() == self.list().len() {
+            return Err(RuleError::unknown(name, self.list().iter().flat_map(names)));
+        }
+        Ok(rest)
     }
 
     /// The rules that pass a test.
     pub fn filter(&self, mut keep: impl FnMut(&RuleInfo) -> bool) -> Rules {
-        let mut declared = Vec::new();
-        let mut renumber = |rule: &RuleInfo| {
-            keep(rule).then(|| {
-                declared.push(rule.clone());
-                RuleId(declared.len() as u32 - 1)
-            })
-        };
-        let ids: Vec<_> = self.list().iter().map(&mut renumber).collect();
-        let kept =
-            self.0.instances.iter().filter_map(|rule| Some(Rule { id: ids[rule.id.0 as usize]?, ..rule.clone() }));
-        Rules::new(declared, kept.collect())
+        let (kept, dropped): (Vec<RuleId>, Vec<RuleId>) = self.ids().partition(|&id| keep(self.info(id)));
+        let dropped: HashSet<&str> = dropped.iter().map(|&id| &*self.info(id).name).collect();
+        let examples = self.examples().iter().filter(|example| !dropped.contains(example.rule()));
+        Rules::gather(kept.into_iter().map(|id| (self, id)), examples)
+    }
+
+    /// These rules with others over them. One with the name of a rule here takes that rule's place. The rest are
+    /// tried before all that are here.
+    ///
+    /// ```
+    /// let mine = phisat::Rules::parse([("mine.rules", "(rule my-double (add ?x ?x) = (mul ?x 2))")])?;
+    /// assert_eq!(phisat::Rules::shipped().with(&mine).list()[0].name, "my-double");
+    /// # Ok::<(), phisat::RuleError>(())
+    /// ```
+    pub fn with(&self, others: &Rules) -> Rules {
+        let added = others.ids().filter(|&id| self.id(&others.info(id).name).is_none()).map(|id| (others, id));
+        let rest = self.ids().map(|id| others.id(&self.info(id).name).map_or((self, id), |id| (others, id)));
+        let examples = self.examples().iter().filter(|example| others.id(example.rule()).is_none());
+        Rules::gather(added.chain(rest), others.examples().iter().chain(examples))
+    }
+
+    fn gather<'r>(
+        rules: impl Iterator<Item = (&'r Rules, RuleId)>,
+        examples: impl Iterator<Item = &'r Example>,
+    ) -> Rules {
+        let mut contents = Contents { examples: examples.cloned().collect(), ..Contents::default() };
+        for (set, old) in rules {
+            let id = RuleId(contents.declared.len() as u32);
+            contents.declared.push(set.info(old).clone());
+            contents.instances.extend(set.instances(old).map(|rule| Rule { id, ..rule.clone() }));
+        }
+        Rules::new(contents)
+    }
+
+    /// The examples that stand beside the rules.
+    pub fn examples(&self) -> &[Example] {
+        &self.0.examples
+    }
+
+    /// The text of the guide to writing rules.
+    pub fn guide() -> &'static str {
+        SHIPPED_FILES.get_file("README.md").and_then(|file| file.contents_utf8()).unwrap_or_default()
+    }
+
+    /// The rule with this name.
+    pub fn named(&self, name: &str) -> Result<&RuleInfo, RuleError> {
+        let unknown = || RuleError::unknown(name, self.list().iter().map(|rule| &*rule.name));
+        self.id(name).map(|id| self.info(id)).ok_or_else(unknown)
+    }
+
+    /// The same set, in which one rule is tried even where the index knows that it must fail.
+    pub(crate) fn unscreened(&self, id: RuleId) -> Rules {
+        let mut set = Set::clone(&self.0);
+        let before = |id| set.instances.partition_point(|rule| rule.id < id) as u32;
+        set.index.unscreen(before(id)..before(RuleId(id.0 + 1)));
+        Rules(Arc::new(set))
+    }
+
+    fn ids(&self) -> impl Iterator<Item = RuleId> + use<> {
+        (0..self.list().len() as u32).map(RuleId)
+    }
+
+    pub(crate) fn id(&self, name: &str) -> Option<RuleId> {
+        self.ids().find(|&id| self.info(id).name == name)
     }
 
     /// Every rule, in the order they are tried.
@@ -163,7 +232,8 @@ impl Rules {
 
     /// A rule once for each choice of its `:for`.
     pub(crate) fn instances(&self, id: RuleId) -> impl Iterator<Item = &Rule> {
-        self.0.instances.iter().filter(move |rule| rule.id == id)
+        let first = self.0.instances.partition_point(|rule| rule.id < id);
+        self.0.instances[first..].iter().take_while(move |rule| rule.id == id)
     }
 
     pub(crate) fn info(&self, id: RuleId) -> &RuleInfo {
@@ -184,95 +254,4 @@ impl Rules {
 fn is_rule_file(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(EXTENSION))
         && !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
-}
-
-fn read_file(
-    path: &Path,
-    text: &str,
-    declared: &mut Vec<RuleInfo>,
-    instances: &mut Vec<Rule>,
-) -> Result<(), Complaint> {
-    let (mut line, mut counted, mut previous_end) = (1, 0, 0);
-    let mut description = String::new();
-    for item in sexp::read(text)? {
-        let usage = "write `(rule NAME PATTERN => RESULT :if GUARD …)`, with `=` for an equality";
-        let [keyword, name, lhs, arrow, rhs, clauses @ ..] = &item.items[..] else {
-            return Err(Complaint::new(&item.span, "expected a rule").help(usage));
-        };
-        let misplaced =
-            [(keyword, keyword.atom == "rule"), (name, !name.is_list()), (arrow, matches!(arrow.atom, "=" | "=>"))];
-        if let Some((part, _)) = misplaced.iter().find(|(_, fits)| !fits) {
-            return Err(Complaint::new(&part.span, "this does not belong here").help(usage));
-        }
-        if let Some(first) = declared.iter().find(|rule| rule.name == name.atom) {
-            let complaint = Complaint::new(&name.span, format!("duplicate rule name `{}`", name.atom));
-            return Err(complaint.help(format!("the first is at {}:{}", first.file.display(), first.line)));
-        }
-        let id = RuleId(declared.len() as u32);
-        let (guards, choices) = read_clauses(clauses)?;
-        for choice in choices {
-            let guards: Vec<Sexp> = guards.iter().map(|guard| guard.substitute(&choice)).collect();
-            instances.push(compile(
-                id,
-                arrow.atom == "=",
-                &lhs.substitute(&choice),
-                &rhs.substitute(&choice),
-                &guards,
-            )?);
-        }
-        let comment: Vec<&str> = text[previous_end..item.span.start]
-            .lines()
-            .rev()
-            .skip_while(|line| line.trim().is_empty())
-            .map_while(|line| line.trim_start_matches(sexp::is_blank).strip_prefix(';'))
-            .collect();
-        if !comment.is_empty() {
-            description =
-                comment.iter().rev().map(|line| line.trim_start_matches(';').trim()).collect::<Vec<_>>().join(" ");
-        }
-        line += text[counted..item.span.start].matches('\n').count();
-        (counted, previous_end) = (item.span.start, item.span.end);
-        declared.push(RuleInfo {
-            name: name.atom.to_owned(),
-            description: description.clone(),
-            file: path.to_owned(),
-            line,
-            text: text[item.span.clone()].to_owned(),
-        });
-    }
-    Ok(())
-}
-
-/// What each placeholder stands for in one instance of a rule.
-type Choice<'s, 'a> = Vec<(&'a str, &'s Sexp<'a>)>;
-
-/// The guards after `:if`, and every combination of the rows after each `:for`.
-fn read_clauses<'s, 'a>(clauses: &'s [Sexp<'a>]) -> Result<(Vec<&'s Sexp<'a>>, Vec<Choice<'s, 'a>>), Complaint> {
-    let (mut guards, mut choices) = (Vec::new(), vec![Choice::new()]);
-    for clause in clauses.chunk_by(|_, next| !next.atom.starts_with(':')) {
-        match (clause[0].atom, &clause[1..]) {
-            (":if", conditions @ [_, ..]) => guards.extend(conditions),
-            (":for", [names, rows @ ..]) if !rows.is_empty() && choices.len() * rows.len() <= MAX_INSTANCES => {
-                let cells =
-                    |row: &'s Sexp<'a>| if names.is_list() { &row.items[..] } else { std::slice::from_ref(row) };
-                let placeholders = if names.is_list() { &names.items[..] } else { std::slice::from_ref(names) };
-                if let Some(name) = placeholders.iter().find(|name| !name.atom.starts_with('$')) {
-                    return Err(Complaint::new(&name.span, "the name of a placeholder starts with `$`"));
-                }
-                if let Some(row) = rows.iter().find(|row| cells(row).len() != placeholders.len()) {
-                    return Err(Complaint::new(&row.span, format!("expected a list of {}", placeholders.len())));
-                }
-                let extend = |choice: &Choice<'s, 'a>, row| {
-                    choice.iter().copied().chain(placeholders.iter().map(|name| name.atom).zip(cells(row))).collect()
-                };
-                choices = choices.iter().flat_map(|choice| rows.iter().map(move |row| extend(choice, row))).collect();
-            }
-            _ => {
-                let expected =
-                    format!("expected `:if GUARD …` or `:for $NAME CHOICE …` with at most {MAX_INSTANCES} choices");
-                return Err(Complaint::new(&clause[0].span, expected));
-            }
-        }
-    }
-    Ok((guards, choices))
 }

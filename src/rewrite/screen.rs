@@ -195,6 +195,9 @@ pub struct Screen {
 }
 
 impl Screen {
+    /// The needs that every subject meets.
+    pub(super) const NOTHING: Screen = Screen { hints: [Hints::empty(); 5], operands: [Opcodes::ALL; 4] };
+
     /// A subject with these operands. One that is missing meets every need.
     #[inline]
     pub fn of(hints: Hints, operands: impl IntoIterator<Item = (Opcodes, Hints)>) -> Screen {

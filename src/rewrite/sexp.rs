@@ -1,35 +1,36 @@
 //! The surface syntax of rule files: atoms and lists, with their positions.
 
 use std::ops::Range;
+use std::path::Path;
+
+use crate::{Diagnostic, suggestion};
 
 /// Lists may nest this deep, which bounds every recursion over a rule.
 pub const MAX_DEPTH: usize = 32;
 
-/// A complaint about a stretch of a rule file.
+/// What stands on both sides of a piece of LLVM IR. Its own text may hold any other quote.
+pub const QUOTE: char = '`';
+
+/// A complaint about a stretch of a rule file, with what to do about it.
 #[derive(Debug)]
 pub struct Complaint {
     pub span: Range<usize>,
     pub message: String,
-    pub help: Option<String>,
+    pub help: String,
 }
 
 impl Complaint {
-    pub fn new(span: &Range<usize>, message: impl Into<String>) -> Complaint {
-        Complaint { span: span.clone(), message: message.into(), help: None }
+    pub fn new(span: &Range<usize>, message: impl Into<String>, help: impl Into<String>) -> Complaint {
+        Complaint { span: span.clone(), message: message.into(), help: help.into() }
     }
 
-    pub fn help(self, help: impl Into<String>) -> Complaint {
-        Complaint { help: Some(help.into()), ..self }
-    }
-
-    /// Suggests the nearest of `choices` to a mistyped word.
+    /// Suggests the nearest of `choices` to a mistyped word instead, if one is near.
     pub fn suggest<'a>(self, word: &str, choices: impl IntoIterator<Item = &'a str>) -> Complaint {
-        match choices.into_iter().map(|choice| (strsim::osa_distance(word, choice), choice)).min() {
-            Some((distance, choice)) if distance <= (word.len() / 3).max(1) => {
-                self.help(format!("did you mean `{choice}`?"))
-            }
-            _ => self,
-        }
+        Complaint { help: suggestion(word, choices).unwrap_or(self.help), ..self }
+    }
+
+    pub fn locate(self, file: &Path, text: &str) -> Diagnostic {
+        Diagnostic::new(text, self.span, self.message).in_file(file.display()).with_help(self.help)
     }
 }
 
@@ -64,7 +65,7 @@ impl<'a> Sexp<'a> {
 /// Reads all the expressions of a file.
 pub fn read(text: &str) -> Result<Vec<Sexp<'_>>, Complaint> {
     if text.contains('\0') {
-        return Err(Complaint::new(&(0..0), "this is UTF-16 or binary").help("save the file as UTF-8"));
+        return Err(Complaint::new(&(0..0), "this is UTF-16 or binary", "save the file as UTF-8"));
     }
     let mut open: Vec<(usize, Vec<Sexp>)> = Vec::new();
     let mut items = Vec::new();
@@ -75,18 +76,33 @@ pub fn read(text: &str) -> Result<Vec<Sexp<'_>>, Complaint> {
         match first {
             ';' => at = start + rest.find(['\n', '\r']).unwrap_or(rest.len()),
             '(' if open.len() == MAX_DEPTH => {
-                return Err(Complaint::new(&(start..at), format!("lists nest more than {MAX_DEPTH} deep")));
+                return Err(Complaint::new(
+                    &(start..at),
+                    format!("lists nest more than {MAX_DEPTH} deep"),
+                    "split the rule in two",
+                ));
             }
             '(' => open.push((start, std::mem::take(&mut items))),
             ')' => {
-                let (start, outer) =
-                    open.pop().ok_or_else(|| Complaint::new(&(start..at), "this `)` closes nothing"))?;
+                let (start, outer) = open.pop().ok_or_else(|| {
+                    Complaint::new(
+                        &(start..at),
+                        "this `)` closes nothing",
+                        "remove it, or one that ends the rule too early",
+                    )
+                })?;
                 let inner = std::mem::replace(&mut items, outer);
                 items.push(Sexp { atom: "", items: inner, repeated: false, span: start..at });
             }
+            QUOTE => {
+                let unended =
+                    || Complaint::new(&(start..at), "this quote is never closed", "end the LLVM IR with a backtick");
+                at += text[at..].find(QUOTE).ok_or_else(unended)? + 1;
+                items.push(Sexp { atom: &text[start..at], items: Vec::new(), repeated: false, span: start..at });
+            }
             _ if is_blank(first) => {}
             _ => {
-                at = start + rest.find(|c| is_blank(c) || matches!(c, '(' | ')' | ';')).unwrap_or(rest.len());
+                at = start + rest.find(|c| is_blank(c) || matches!(c, '(' | ')' | ';' | QUOTE)).unwrap_or(rest.len());
                 let word = &text[start..at];
                 let stem = word.strip_suffix("...").or(word.strip_suffix('…'));
                 let atom = stem.unwrap_or(word);
@@ -95,13 +111,22 @@ pub fn read(text: &str) -> Result<Vec<Sexp<'_>>, Complaint> {
                 }
                 if stem.is_some() {
                     let last = items.last_mut().filter(|last| !last.repeated);
-                    last.ok_or_else(|| Complaint::new(&(start..at), "`...` has nothing to repeat"))?.repeated = true;
+                    last.ok_or_else(|| {
+                        Complaint::new(
+                            &(start..at),
+                            "`...` has nothing to repeat",
+                            "write it once, after an operand: `(phi ?B ?x...)`",
+                        )
+                    })?
+                    .repeated = true;
                 }
             }
         }
     }
     match open.first() {
-        Some(&(start, _)) => Err(Complaint::new(&(start..start + 1), "this `(` is never closed")),
+        Some(&(start, _)) => {
+            Err(Complaint::new(&(start..start + 1), "this `(` is never closed", "add a `)` to this rule"))
+        }
         None => Ok(items),
     }
 }

@@ -53,8 +53,8 @@ impl Sorts {
         }
     }
 
-    /// Makes two unknowns one, or says how they differ.
-    pub fn unify(&mut self, expected: Unknown, found: Unknown) -> Result<(), String> {
+    /// Makes two unknowns one, or gives the sorts that they differ by.
+    pub fn unify(&mut self, expected: Unknown, found: Unknown) -> Result<(), [Sort; 2]> {
         let ((a, first), (b, second)) = (self.find(expected), self.find(found));
         let both = match (first, second) {
             _ if first == second => first,
@@ -63,7 +63,7 @@ impl Sorts {
             (Sort::Value(_, shape), Sort::Fixed(ty)) | (Sort::Fixed(ty), Sort::Value(_, shape)) if shape.admits(ty) => {
                 Sort::Fixed(ty)
             }
-            _ => return Err(format!("expected {}, found {}", describe(first), describe(second))),
+            _ => return Err([first, second]),
         };
         self.entries[b.0 as usize] = Entry::SameAs(a);
         self.entries[a.0 as usize] = Entry::Is(both);
@@ -88,21 +88,4 @@ impl Sorts {
     pub fn slot_count(&self) -> usize {
         self.slotted.len()
     }
-}
-
-fn describe(sort: Sort) -> String {
-    match sort {
-        Sort::Fixed(ty) => return format!("an {ty}"),
-        Sort::Value(_, Shape::Any) | Sort::Any => "a value",
-        Sort::Value(_, Shape::Scalar) => "an integer or a pointer",
-        Sort::Value(_, Shape::Integer) => "an integer",
-        Sort::Value(_, Shape::Pointer) => "a pointer",
-        Sort::State => "a state",
-        Sort::Edge => "an edge",
-        Sort::Exit => "an exit",
-        Sort::Block => "a block",
-        Sort::Operator => "an operator",
-        Sort::Detail => "an element type or a member path",
-    }
-    .to_owned()
 }

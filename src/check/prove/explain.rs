@@ -10,8 +10,8 @@ use super::types::{PROVENANCE, Ty, Val};
 use super::{Counterexample, Syntax};
 use crate::check::term::{Term, Variable};
 use crate::ir::signed;
-use crate::rewrite::vocabulary::{FLAGS, spelling};
-use crate::rewrite::{Form, Kind, Rule, Sort};
+use crate::rewrite::vocabulary::spelling;
+use crate::rewrite::{Form, Kind, Sort};
 
 /// The value of an unknown of some width at some arguments, if it matters.
 pub type Values<'a> = &'a dyn Fn(Variable, u32, &[Term]) -> Option<Term>;
@@ -31,7 +31,7 @@ pub fn explain(case: &mut Case, claim: &Claim, values: Values) -> Counterexample
     let mut story = Story { case, values, names };
     let arrow = if rule.unites { "=" } else { "=>" };
     Counterexample {
-        instance: format!("{} {arrow} {}", spell(rule, &rule.lhs), spell(rule, &rule.rhs)),
+        instance: format!("{} {arrow} {}", rule.spell(&rule.lhs), rule.spell(&rule.rhs)),
         given: story.names.clone().into_iter().filter_map(|(name, id, sort)| story.given(&name, id, sort)).collect(),
         left: story.behaviour(&claim.left),
         right: story.behaviour(&claim.right),
@@ -50,29 +50,6 @@ fn list_names(name: String, bound: &Bound, sort: Sort, names: &mut Vec<(String, 
             items.iter().enumerate().for_each(|(index, it)| list_names(format!("{name}[{index}]"), it, sort, names));
         }
         _ => {}
-    }
-}
-
-/// A term with its placeholders filled in and its shorthands written out.
-fn spell(rule: &Rule, term: &Syntax) -> String {
-    let variable = |slot| rule.variables[usize::from(slot)].clone();
-    let args: Vec<String> = term.args.iter().map(|arg| spell(rule, arg)).collect();
-    let (mut head, flags) = match term.kind {
-        Kind::Wild => return "_".to_owned(),
-        Kind::Var(slot) | Kind::List(slot) => return variable(slot),
-        Kind::Number(number) => return number.to_string(),
-        Kind::Repeat(_) if args.len() == 1 => return format!("{}...", args[0]),
-        Kind::Repeat(_) => return format!("(case {})...", args.join(" ")),
-        Kind::OpVar { slot, inverse: true } => (format!("(inverse {})", variable(slot)), Default::default()),
-        Kind::OpVar { slot, .. } => (variable(slot), Default::default()),
-        Kind::Op(op, flags) => (spelling(op).to_owned(), flags),
-        Kind::Form(form, flags) => (form.name().to_owned(), flags),
-    };
-    FLAGS.iter().filter(|flag| flags.contains(flag.1)).for_each(|flag| _ = write!(head, ".{}", flag.0));
-    if args.is_empty() && term.sort != Sort::Exit {
-        head
-    } else {
-        format!("({head} {})", args.join(" ")).replace(" )", ")")
     }
 }
 
@@ -121,7 +98,7 @@ impl Story<'_, '_> {
                 None if self.case.nodes[id].ty.is_some() => "some operation".to_owned(),
                 None => self.case.effect(id).description().to_owned(),
             },
-            Sort::Detail if !self.case.rule.lhs.contains(&|it| spell(self.case.rule, it).starts_with("(gep")) => {
+            Sort::Detail if !self.case.rule.lhs.contains(&|it| self.case.rule.spell(it).starts_with("(gep")) => {
                 format!("member {:?}", self.case.path(id))
             }
             Sort::Block if self.case.incoming.contains_key(&id) => {

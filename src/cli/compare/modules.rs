@@ -132,7 +132,7 @@ pub fn compare(path: &Path, arguments: &Arguments) -> Result<Comparison, Failure
     let costs = arguments.cost.iter().map(|name| settings::cost(name)).collect::<Result<Vec<_>, _>>()?;
     let mut sets: Vec<(String, Rules)> = vec![(arguments.rules.name(), arguments.rules.load()?)];
     if let Some(folder) = &arguments.against {
-        sets.push((files::name(folder), settings::load_rules(folder)?));
+        sets.push((files::name(folder), settings::RuleChoice::only(folder).load()?));
     }
     let compiler = arguments.measure.then(|| Compiler::new(&module)).transpose()?;
     let mut results = Vec::new();

@@ -151,7 +151,7 @@ impl<'a> Body<'_, 'a> {
             }
             Name::Number(number) => {
                 self.locals.next_number = number + 1;
-                None
+                self.parser.cache.keeps_numbers.then(|| number.to_string().into())
             }
             Name::Text(key) => Some(self.parser.symbol(key.clone())),
         };

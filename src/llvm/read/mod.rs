@@ -46,6 +46,14 @@ pub(super) struct Cache<'a> {
     globals: Vec<Option<Pooled<Symbol>>>,
     /// Counts the functions read.
     generation: u32,
+    keeps_numbers: bool,
+}
+
+impl Cache<'_> {
+    /// A cache for reading functions whose numbered values and blocks are named by their numbers.
+    pub(super) fn keeping_numbers() -> Self {
+        Cache { keeps_numbers: true, ..Cache::default() }
+    }
 }
 
 /// A cached item, with its index in the pools of the function that used it last.

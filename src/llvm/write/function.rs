@@ -55,24 +55,22 @@ pub(super) struct Printer<'f> {
 }
 
 impl<'f> Printer<'f> {
+    /// A printer for anything but phis.
+    pub fn blank(func: &'f Function, names: Names, unused_names: &'f mut dyn Iterator<Item = String>) -> Printer<'f> {
+        let (text, tables, table_names, intrinsics, repeats) = Default::default();
+        Printer { func, names, text, tables, table_names, unused_names, intrinsics, repeats }
+    }
+
     pub fn new(func: &'f Function, names: Names, unused_names: &'f mut dyn Iterator<Item = String>) -> Printer<'f> {
-        let mut printer = Printer {
-            func,
-            names,
-            text: String::with_capacity(256 + 56 * (func.instruction_count() + func.debug_records.len())),
-            tables: String::new(),
-            table_names: HashMap::default(),
-            unused_names,
-            intrinsics: IndexSet::default(),
-            repeats: SecondaryMap::with_capacity(func.edges.len()),
-        };
-        func.layout.iter().flat_map(|&block| &func[block].exits).for_each(|&edge| printer.repeats[edge] += 1);
-        printer
+        let mut repeats = SecondaryMap::with_capacity(func.edges.len());
+        func.layout.iter().flat_map(|&block| &func[block].exits).for_each(|&edge| repeats[edge] += 1);
+        Printer { repeats, ..Printer::blank(func, names, unused_names) }
     }
 
     /// Prints a function, whose tables take their names from `unused_names`.
     pub fn print(func: &'f Function, unused_names: &'f mut dyn Iterator<Item = String>) -> Printed {
         let mut printer = Printer::new(func, Names::new(func), unused_names);
+        printer.text.reserve(256 + 56 * (func.instruction_count() + func.debug_records.len()));
         printer.header();
         printer.blocks();
         let Printer { text, tables, intrinsics, names, .. } = printer;

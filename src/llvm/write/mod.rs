@@ -3,6 +3,7 @@
 mod constants;
 mod excerpt;
 mod function;
+mod lines;
 mod listing;
 mod names;
 
@@ -14,6 +15,7 @@ pub(super) use constants::push_number;
 pub(super) use excerpt::stand_ins;
 pub(super) use function::FLAG_KEYWORDS;
 use function::Printer;
+pub(crate) use lines::{constant_text, instruction_texts};
 pub(crate) use listing::{InputNames, Speller, abridged};
 
 use super::BOM;

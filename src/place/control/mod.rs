@@ -6,6 +6,7 @@
 mod build;
 mod copy;
 mod exits;
+mod obstacle;
 mod patterns;
 mod pool;
 mod shared;

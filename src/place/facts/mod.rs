@@ -8,6 +8,7 @@ mod congruence;
 mod known;
 mod memory;
 mod scoped;
+mod source;
 
 use std::ops::Range;
 

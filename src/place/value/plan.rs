@@ -1,5 +1,7 @@
 //! Spells out a node of the e-graph as instructions at a place.
 
+mod refusal;
+
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
