@@ -102,8 +102,10 @@ fn is_like((func, value): (&Function, Value), (model, stated): (&Function, Value
     let same_operands = |mirror: usize| {
         (0..wanted.args.len()).all(|index| is_like((func, found.args[index ^ mirror]), (model, wanted.args[index])))
     };
+    let number = |func: &Function, int: Value| Some(ir::signed(func.as_int(int)?, func[int].ty.bits()?));
     let is_same = match (found.op.code, wanted.op.code) {
-        (Opcode::Int, Opcode::Int) => func.as_int(value) == model.as_int(stated),
+        // The distance of an `offset` may have any width.
+        (Opcode::Int, Opcode::Int) => return number(func, value) == number(model, stated),
         (Opcode::Gep, Opcode::Gep) => true,
         _ => found.op == wanted.op,
     };
