@@ -1,8 +1,10 @@
 //! The reader of rules, and the guide that describes their language.
 
+use std::path::{Path, PathBuf};
+
 use phisat::ir::{Opcode, Predicate};
-use phisat::llvm::parse_function;
-use phisat::{Diagnostic, Optimizer, Options, RuleError, Rules};
+use phisat::llvm::{Module, parse_function};
+use phisat::{Cost, Diagnostic, Example, Optimizer, Options, RuleError, Rules};
 
 const GUIDE: &str = include_str!("../rules/README.md");
 
@@ -20,7 +22,17 @@ fn complaint(result: Result<Rules, RuleError>) -> Diagnostic {
 
 /// A text with its fault between `«` and `»`, a part of the message, and a part of the help.
 const MISTAKES: &[[&str; 3]] = &[
-    ["«(»rule r (add ?x 0) = ?x", "never closed", ""],
+    ["«(»rule r (add ?x 0) = ?x", "never closed", "add a `)`"],
+    ["(example r «`»define)", "never closed", "backtick"],
+    ["«(example (add ?x 0) => ?x)»", "the name of its rule", "(example RULE"],
+    ["(«rlue» r (add ?x 0) = ?x)", "does not belong", "did you mean `rule`?"],
+    ["(rule r («fneg2» ?x) = ?x)", "unknown operator", "lists every word"],
+    ["(rule r (add ?x «()») = ?x)", "empty list", "`_`"],
+    ["(rule r «(not ?x ?y)» = ?x)", "cannot be used like this", "`(not ?x)`"],
+    ["(rule r (add ?x ?y) = «?z»)", "unbound variable `?z`", "`:if (let ?z …)`; the rule has ?x, ?y"],
+    ["(rule r (jump ?e) => «?e»)", "expected an exit, found an edge", "`(jump ?e)`"],
+    ["(rule r (load _ ?p) => (add «?p» 1))", "expected an integer, found a pointer", "`ptrtoint`"],
+    ["(rule r «(switch ?x)» => (unreachable))", "takes 2 operands", "`(switch INTEGER EDGE (case KEY EDGE)…)`"],
     ["(rule r (add ?x 0) = ?x)«)»", "closes nothing", ""],
     ["«(rule (add ?x 0) = ?x)»", "expected a rule", "(rule NAME"],
     ["(rule r (add ?x 0) «->» ?x)", "does not belong", "=>"],
@@ -35,14 +47,14 @@ const MISTAKES: &[[&str; 3]] = &[
     ["(rule r (and ?x «0xff») = ?x)", "unknown operator", "decimal"],
     ["(rule r («$op» ?x 0) = ?x)", "unknown operator", ":for $op"],
     ["(rule r («add.nws» ?x 0) => ?x)", "unknown flag `nws`", "did you mean `nsw`?"],
-    ["(rule r («xor.nsw» ?x 0) => ?x)", "takes no such flag", ""],
+    ["(rule r («xor.nsw» ?x 0) => ?x)", "takes no such flag", "leave the flag out"],
     ["(rule r (add ?left 0) = «?lfet»)", "unbound variable `?lfet`", "did you mean `?left`?"],
     ["(rule r (add ?x #k) = ?x :if (eq «?k» 0))", "unbound variable", "did you mean `#k`?"],
     ["(rule r (jump ?e) => (jump «0»))", "type mismatch: expected an edge, found an integer", ""],
-    ["(rule r (eq (i8 ?x) 0) = «?x»)", "type mismatch: expected an i1, found an i8", ""],
+    ["(rule r (eq (i8 ?x) 0) = «?x»)", "type mismatch: expected an i1, found an i8", "`(ne ?x 0)`"],
     ["(rule r (add ?x ?y) = (add «(zext ?x)» ?y))", "converts a type to itself", ""],
     ["(rule r (add ?x 0) = (zext «(trunc ?x)»))", "which type", "`(like ?x"],
-    ["(rule r «(add ?x)» = ?x)", "takes 2 operands", ""],
+    ["(rule r «(add ?x)» = ?x)", "takes 2 operands", "`(add INTEGER INTEGER)`"],
     ["(rule r (?op ?x ?y) = «(?op ?y)»)", "matched with 2 operands", ""],
     ["(rule r (sub («add.nsw» ?x ?y) ?y) = ?x)", "holds only at a place", "write `=>`"],
     ["(rule r («load» _ _) = 0)", "holds only at a place", "write `=>`"],
@@ -63,16 +75,11 @@ fn a_mistake_is_shown_with_its_place_and_a_suggestion() {
             let shown = diagnostic.to_string();
             let carets = format!("│ {}{}", " ".repeat(start), "^".repeat(end - start));
             assert!(diagnostic.message().contains(message), "{marked}\n{shown}");
-            assert!(diagnostic.help().unwrap_or_default().contains(help), "{marked}\n{shown}");
+            assert!(diagnostic.help().is_some_and(|it| it.len() > 8 && it.contains(help)), "{marked}\n{shown}");
             assert!(shown.contains(&format!("mine.rules:3:{}\n", start + 1)), "{marked}\n{shown}");
             assert!(shown.contains(&line) && shown.lines().any(|line| line.ends_with(&carets)), "{marked}\n{shown}");
         }
     }
-}
-
-#[test]
-fn no_far_fetched_word_is_suggested() {
-    assert_eq!(complaint(parse("(rule r (fneg2 ?x) = ?x)")).help(), None);
 }
 
 #[test]
@@ -171,4 +178,44 @@ fn the_rules_in_the_guide_are_well_formed() {
 fn every_shipped_rule_has_a_description() {
     let bare = Rules::shipped().filter(|rule| rule.description.is_empty());
     assert_eq!(bare.list(), []);
+}
+
+#[test]
+fn the_shipped_examples_pass() {
+    let rules = Rules::shipped();
+    let failure = |example: &Example| {
+        example.run(&rules).err().map(|error| format!("{}:{}: {error}", example.file().display(), example.line()))
+    };
+    let failures: Vec<String> = rules.examples().iter().filter_map(failure).collect();
+    assert!(failures.is_empty(), "`phisat rules test --rules rules` shows the same:\n{}", failures.join("\n"));
+}
+
+/// Strikes out the rules that have a part in the result of some function of a case.
+fn strike_fired(case: &Path, cost: &Cost, unfired: &mut Vec<String>) {
+    let optimizer = Optimizer::new(Options { cost: cost.clone(), stats: true, ..Options::default() });
+    let (text, rules) = (std::fs::read(case).unwrap(), Rules::shipped());
+    let module = Module::parse(&text).unwrap();
+    for index in 0..module.definitions().len() {
+        let (_, report) = optimizer.optimize(&module.function(index).unwrap()).unwrap();
+        for (rule, _) in rules.list().iter().zip(report.stats).filter(|(_, stats)| stats.reached > 0) {
+            unfired.retain(|name| *name != rule.name);
+        }
+    }
+}
+
+#[test]
+fn every_shipped_rule_is_fired_by_an_example_or_a_case() {
+    let rules = Rules::shipped();
+    let mut unfired: Vec<String> = rules.list().iter().map(|rule| rule.name.clone()).collect();
+    unfired.retain(|name| rules.examples().iter().all(|example| example.rule() != name));
+    let entries = |folder: PathBuf| std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let cases: Vec<PathBuf> =
+        entries(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases")).flat_map(entries).collect();
+    // The test of the cases runs each under all three models, and checks every result.
+    for cost in [Cost::Count, Cost::Speed, Cost::Size] {
+        for case in cases.iter().filter(|path| path.extension().is_some_and(|extension| extension == "ll")) {
+            strike_fired(case, &cost, &mut unfired);
+        }
+    }
+    assert!(unfired.is_empty(), "add an `(example RULE …)` beside each of {unfired:?}; rules/README.md shows how");
 }
