@@ -43,10 +43,9 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
         find(&module, arguments.function.as_deref()).map_err(|why| Failure::Message(format!("{name} {why}")))?;
     let func = module.function_with_numbers(index).map_err(|diagnostic| diagnostic.in_file(&name))?;
     let optimizer = Optimizer::new(options);
-    let explained = arguments.settings.threads.pool()?.install(|| match (&rule, &arguments.at) {
-        (Some(rule), Some(place)) => optimizer.explain_rule(&func, rule).map(|it| it.at(place).to_string()),
-        (Some(rule), None) => optimizer.explain_rule(&func, rule).map(|it| it.to_string()),
-        (None, _) => optimizer.explain(&func).map(|it| it.to_string()),
+    let explained = arguments.settings.threads.pool()?.install(|| match &rule {
+        Some(rule) => optimizer.explain_rule(&func, rule, arguments.at.as_deref()).map(|it| it.to_string()),
+        None => optimizer.explain(&func).map(|it| it.to_string()),
     });
     match explained {
         Ok(text) => print(&text).map_err(|cause| Failure::Message(format!("cannot write <stdout>: {cause}")))?,
@@ -65,13 +64,13 @@ fn find(module: &Module, function: Option<&str>) -> Result<usize, String> {
         (_, 0) => Err("defines no functions".to_owned()),
         (None, 1) => Ok(0),
         (None, count) => {
-            Err(format!("defines {count} functions; choose with --function, such as {}", some(&mut names())))
+            Err(format!("defines {count} functions; name one with --function, such as: {}", some(&mut names())))
         }
         (Some(name), _) => module.position(name).ok_or_else(|| {
             // A mangled name holds the one that was written.
             let containing = some(&mut names().filter(|other| other.contains(name)));
             let help = suggestion(name, names()).unwrap_or_else(|| match containing.is_empty() {
-                true => format!("it defines such as {}", some(&mut names())),
+                true => format!("some that it has: {}", some(&mut names())),
                 false => format!("these contain it: {containing}"),
             });
             format!("defines no function named `{name}`; {help}")

@@ -139,7 +139,7 @@ impl Trial<'_> {
             return Ok(result);
         }
         let rule = self.optimizer.options.rules.named(self.example.rule()).expect("it was looked up");
-        Err(ExampleError::NotFired(self.optimizer.explain_rule(func, rule)?.to_string()))
+        Err(ExampleError::NotFired(self.optimizer.explain_rule(func, rule, None)?.to_string()))
     }
 }
 

@@ -6,7 +6,7 @@ use std::fmt::Write as _;
 use similar::{Algorithm, ChangeTag, capture_diff_slices, group_diff_ops};
 
 use super::{Item, Names, Step};
-use crate::collections::HashMap;
+use crate::collections::{HashMap, HashSet};
 use crate::ir::{Block, Function, Location, Opcode, Traits, Value};
 use crate::llvm::instruction_texts;
 
@@ -59,12 +59,12 @@ impl Listing {
 struct Causes<'c> {
     by_item: HashMap<Item, Steps>,
     input: &'c Function,
-    /// For an instruction that no step names, the steps behind the instructions that used it.
+    /// For an instruction that is gone, the steps behind the instructions that used it.
     of_users: HashMap<Value, Steps>,
 }
 
 impl<'c> Causes<'c> {
-    fn new(input: &'c Function, steps: &[Step]) -> Causes<'c> {
+    fn new(input: &'c Function, result: &Function, steps: &[Step]) -> Causes<'c> {
         let mut by_item: HashMap<Item, Steps> = HashMap::default();
         for (index, step) in steps.iter().enumerate() {
             for item in step.items.iter().copied().chain(step.made.iter().map(|&value| Item::Value(value))) {
@@ -72,10 +72,12 @@ impl<'c> Causes<'c> {
             }
         }
         let mut causes = Causes { by_item, input, of_users: HashMap::default() };
+        let kept: HashSet<Value> = result.instructions().collect();
         for inst in input.instructions().collect::<Vec<_>>().into_iter().rev() {
             let steps: Vec<usize> =
                 causes.of(input, input[inst].block, Some(inst)).into_iter().take(MAX_MARKS).collect();
-            input[inst].args.iter().for_each(|&arg| causes.of_users.entry(arg).or_default().extend(&steps));
+            let gone = input[inst].args.iter().filter(|&arg| !kept.contains(arg));
+            gone.for_each(|&arg| causes.of_users.entry(arg).or_default().extend(&steps));
         }
         causes
     }
@@ -95,11 +97,14 @@ impl<'c> Causes<'c> {
         // Values keep their numbers, so this is the same instruction, with the operands that it had.
         let old = self.input.values.get(inst).unwrap_or(&func[inst]);
         let exits = [Item::Exit(block), Item::Exit(old.block)].into_iter().filter(|_| code.is(Traits::TERMINATOR));
+        let phis =
+            old.args.iter().filter(|&&arg| self.input.values.get(arg).is_some_and(|it| it.op.code == Opcode::Phi));
         self.named(exits.chain([Item::Value(inst)]))
             .or_else(|| self.named((code == Opcode::Phi).then_some(Item::Phis(block))))
             .or_else(|| self.named(old.args.iter().map(|&arg| Item::Value(arg))))
             .or_else(|| self.of_users.get(&inst).filter(|steps| !steps.is_empty()).cloned())
             .or_else(|| self.named([Item::Block(old.block)]))
+            .or_else(|| self.named(phis.map(|&phi| Item::Phis(self.input[phi].block))))
             .or_else(of_block)
             .unwrap_or_default()
     }
@@ -108,7 +113,7 @@ impl<'c> Causes<'c> {
 impl Diff {
     pub fn new(input: Function, result: Function, names: &mut Names, steps: &[Step]) -> Diff {
         let (old, new) = (Listing::new(input, names), Listing::new(result, names));
-        let causes = Causes::new(&old.func, steps);
+        let causes = Causes::new(&old.func, &new.func, steps);
         let groups = group_diff_ops(capture_diff_slices(Algorithm::Patience, &old.lines, &new.lines), CONTEXT);
         let hunk = |group: &Vec<similar::DiffOp>| {
             let block = old.owners[group[0].old_range().start].0;

@@ -65,6 +65,8 @@ pub struct Miss {
 
 pub struct Inquiry {
     pub rule: RuleId,
+    /// The name that a place has to mention to be of interest.
+    pub focus: Option<String>,
     /// The furthest that the rule has come at each place, by the text of that.
     pub fates: IndexMap<String, (Site, Fate)>,
     /// The parts of the pattern that have matched in the current attempt, by their starts.
@@ -73,12 +75,14 @@ pub struct Inquiry {
 }
 
 impl Inquiry {
-    pub fn new(rule: RuleId) -> Inquiry {
-        Inquiry { rule, fates: IndexMap::default(), path: Vec::new(), miss: None }
+    pub fn new(rule: RuleId, focus: Option<String>) -> Inquiry {
+        Inquiry { rule, focus, fates: IndexMap::default(), path: Vec::new(), miss: None }
     }
 
     pub fn note(&mut self, site: Site, fate: Fate) {
-        if self.fates.get(&site.text).is_none_or(|(_, old)| old.rank() < fate.rank()) {
+        if site.mentions(self.focus.as_deref())
+            && self.fates.get(&site.text).is_none_or(|(_, old)| old.rank() < fate.rank())
+        {
             self.fates.insert(site.text.clone(), (site, fate));
         }
     }

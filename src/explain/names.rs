@@ -29,6 +29,16 @@ pub struct Site {
     pub text: String,
 }
 
+impl Site {
+    /// Whether it speaks of a value or a block, if one is named.
+    pub fn mentions(&self, name: Option<&str>) -> bool {
+        let is_whole = |rest: &str| rest.is_empty() || rest.starts_with([' ', ')']) || rest.starts_with("->");
+        name.is_none_or(|name| {
+            self.text.match_indices(name).any(|(start, _)| is_whole(&self.text[start + name.len()..]))
+        })
+    }
+}
+
 #[derive(Default)]
 pub struct Names {
     given: HashMap<Item, Symbol>,

@@ -29,16 +29,19 @@ pub struct RuleExplanation {
 
 impl Optimizer {
     /// Optimizes a function, and tells where a rule shows in the result and why it does not elsewhere.
+    /// With `at`, the name of a value or a block, only the places that mention that are looked at.
     ///
     /// # Panics
     /// If the optimizer has no rule of that name.
-    pub fn explain_rule(&self, func: &Function, rule: &RuleInfo) -> Result<RuleExplanation, Error> {
+    pub fn explain_rule(&self, func: &Function, rule: &RuleInfo, at: Option<&str>) -> Result<RuleExplanation, Error> {
+        let focus = at.map(|name| format!("%{}", name.strip_prefix('%').unwrap_or(name)));
         let (options, rules) = (&self.options, self.options.rules.clone());
         let id = rules.id(&rule.name).expect("the rule is one of the optimizer's");
         // An inquiry tries more than the optimizer would, so the facts of the result come from a run without one.
         let run = Run::new(options, rules.clone(), func, None)?;
         let inquire = |rules: &Rules, id| {
-            let inquiry = Run::new(options, rules.unscreened(id), func, Some(Inquiry::new(id)))?.watch.inquiry;
+            let inquiry =
+                Run::new(options, rules.unscreened(id), func, Some(Inquiry::new(id, focus.clone())))?.watch.inquiry;
             Ok(inquiry.map(|inquiry| inquiry.fates).unwrap_or_default())
         };
         let mut fates = inquire(&rules, id)?;
@@ -56,7 +59,7 @@ impl Optimizer {
         }
         let mut misses: Vec<_> = fates.into_values().filter(|(_, fate)| !matches!(fate, Fate::Taken)).collect();
         misses.sort_by_key(|(site, fate)| Reverse((fate.rank().0, site.item.is_some(), fate.rank().1)));
-        Ok(RuleExplanation { function: func.name.to_string(), rules, id, run, misses, focus: None })
+        Ok(RuleExplanation { function: func.name.to_string(), rules, id, run, misses, focus })
     }
 }
 
@@ -88,21 +91,10 @@ impl Step {
 }
 
 impl RuleExplanation {
-    /// Leaves out the places that do not mention this value or block, named with its `%` or without.
-    #[must_use]
-    pub fn at(mut self, name: &str) -> RuleExplanation {
-        self.focus = Some(format!("%{}", name.strip_prefix('%').unwrap_or(name)));
-        self
-    }
-
-    fn is_asked(&self, site: &Site) -> bool {
-        let Some(name) = &self.focus else { return true };
-        let is_whole = |rest: &str| rest.is_empty() || rest.starts_with([' ', ')', ',']) || rest.starts_with("->");
-        site.text.match_indices(name).any(|(start, _)| is_whole(&site.text[start + name.len()..]))
-    }
-
     fn steps(&self) -> Vec<&Step> {
-        let is_asked = |step: &&Step| step.chain.iter().any(|link| link.rule == self.id && self.is_asked(&link.site));
+        let is_asked = |step: &&Step| {
+            step.chain.iter().any(|link| link.rule == self.id && link.site.mentions(self.focus.as_deref()))
+        };
         self.run.watch.steps.iter().filter(is_asked).collect()
     }
 
@@ -244,7 +236,7 @@ impl fmt::Display for RuleExplanation {
         if steps.len() > MAX_SHOWN {
             writeln!(f, "\nIt has a part in {} more changes.", steps.len() - MAX_SHOWN)?;
         }
-        let misses: Vec<_> = self.misses.iter().filter(|(site, _)| self.is_asked(site)).collect();
+        let misses = &self.misses;
         if misses.is_empty() && steps.is_empty() && !matches!(stop, Stop::Budget { .. }) {
             return self.tell_untried(f);
         }

@@ -22,8 +22,9 @@ impl Scene<'_, '_> {
         model: &dyn CostModel,
         extractor: &dyn Extractor,
     ) {
-        let Some(rule) = watch.inquiry.as_ref().map(|inquiry| inquiry.rule) else { return };
-        let is_asked = |firing: &Firing| firing.rule == rule && !firing.is_credited;
+        let Some((rule, focus)) = watch.inquiry.as_ref().map(|it| (it.rule, it.focus.clone())) else { return };
+        let is_here = |firing: &Firing| firing.link.as_ref().is_some_and(|link| link.site.mentions(focus.as_deref()));
+        let is_asked = |firing: &Firing| firing.rule == rule && !firing.is_credited && is_here(firing);
         let mut lost: Vec<(usize, usize)> = Vec::new();
         for offer in (0..self.offers.len()).filter(|offer| choice.offers.binary_search(offer).is_err()) {
             let chain = watch.chain(self.firings_of_offer(watch, offer));

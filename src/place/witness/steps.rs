@@ -6,6 +6,8 @@ use crate::place::{Change, Marks, NewExit, Reroute, Root, Scene};
 
 /// An exit shows this many of its operands and edges.
 const MAX_OPERANDS: usize = 9;
+/// A change to the CFG shows this many of the new values that it hands to phis.
+const MAX_INPUTS: usize = 2;
 
 impl Scene<'_, '_> {
     pub(super) fn step_of(&self, names: &mut Names, change: &Change) -> Step {
@@ -65,6 +67,12 @@ impl Scene<'_, '_> {
         }
         let exits = || reroute.blocks.iter().map(|block| &block.1).chain(reroute.root.exit());
         let edges = || new.iter().chain(exits().flat_map(|exit| &exit.edges));
+        let handed =
+            edges().filter_map(|edge| Some(func.phis(func[*edge].to).iter().zip(&self.new_edges.get(edge)?.inputs)));
+        let is_computed = |(phi, input): &(&Value, &Value)| self.is(**input, Marks::NEW) && !self.is(**phi, Marks::NEW);
+        for (&phi, &input) in handed.flatten().filter(is_computed).take(MAX_INPUTS) {
+            summary += &format!("; {} gets {}", self.name(names, phi), self.name(names, input));
+        }
         let mut items = vec![Item::Exit(origin)];
         items.extend(reroute.passages.iter().map(|passage| Item::Block(passage.block)));
         items.extend(edges().map(|&edge| func[edge].to).filter(|&to| func[to].preds.is_empty()).map(Item::Block));

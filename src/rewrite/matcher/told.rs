@@ -97,14 +97,12 @@ impl<W: World> Match<'_, W> {
                 inner.crosses = form == Form::On;
             }
             Kind::Form(Form::Known | Form::Some | Form::Unless | Form::Covers | Form::Resize, _) => {}
-            Kind::Form(form, _) => {
-                inner.is_judged = form == Form::Spread;
-                let is_number = term.constant && term.sort != Sort::Fixed(Type::bool());
-                if let Some(known) =
-                    is_number.then(|| self.judge(term)).flatten().and_then(|it| describe_known(it, Type::int(1)))
-                {
-                    found.push(format!("{} is {known}", with_names(watcher, |names| self.instance(names, rule, term))));
-                }
+            Kind::Form(..) if !term.constant || term.sort == Sort::Fixed(Type::bool()) => inner.is_judged = false,
+            Kind::Form(..) | Kind::Op(..) if term.constant && term.sort != Sort::Fixed(Type::bool()) => {
+                inner.is_judged = term.form() == Some(Form::Spread);
+                let text = with_names(watcher, |names| self.instance(names, rule, term));
+                let number = self.judge(term).and_then(|known| describe_known(known, self.number_type(term)));
+                found.extend(number.map(|number| format!("{text} is {number}")));
             }
             _ => {}
         }
