@@ -341,15 +341,3 @@ fn the_commands_of_the_readme_work_and_give_what_it_shows() {
     let [before, after] = blocks(readme, "llvm").collect::<Vec<_>>()[..] else { panic!("expected two listings") };
     assert!(TOUR.contains(before) && printed.contains(after), "{printed}");
 }
-
-#[test]
-fn the_rule_guide_can_be_followed() {
-    let (guide, folder) = (include_str!("../rules/README.md"), Folder::new());
-    let tutorial = &guide[..guide.find("## Syntax").unwrap()];
-    let mut rules = File::create(folder.path("mine.rules")).unwrap();
-    blocks(tutorial, "lisp").for_each(|block| rules.write_all(block.as_bytes()).unwrap());
-    folder.write("examples/tour.ll", TOUR);
-    let runs: Vec<Run> = blocks(tutorial, "sh").flat_map(str::lines).map(|line| folder.succeeds(line)).collect();
-    let log: String = runs.iter().map(|run| &run.stderr[..]).collect();
-    assert!(log.contains("@weigh: my-sink") && log.contains("@scan: my-thread"), "{log}");
-}

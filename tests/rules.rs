@@ -171,7 +171,10 @@ fn the_guide_lists_every_file_and_no_other() {
 fn the_rules_in_the_guide_are_well_formed() {
     let blocks = GUIDE.split("```lisp\n").skip(1).map(|rest| rest.split("```").next().unwrap());
     let rules = parse(&blocks.collect::<String>()).unwrap_or_else(|error| panic!("{error}"));
-    assert_eq!(rules.list().len(), GUIDE.matches("\n(rule my-").count());
+    assert_eq!(rules.list().len(), GUIDE[GUIDE.find("## Syntax").unwrap()..].matches("\n(rule my-").count());
+    let all = Rules::shipped().with(&rules);
+    assert!(!rules.examples().is_empty());
+    rules.examples().iter().for_each(|example| example.run(&all).unwrap_or_else(|error| panic!("{error}")));
 }
 
 #[test]

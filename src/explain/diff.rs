@@ -59,6 +59,8 @@ impl Listing {
 struct Causes<'c> {
     by_item: HashMap<Item, Steps>,
     input: &'c Function,
+    /// The instructions of the result.
+    kept: HashSet<Value>,
     /// For an instruction that is gone, the steps behind the instructions that used it.
     of_users: HashMap<Value, Steps>,
 }
@@ -71,12 +73,19 @@ impl<'c> Causes<'c> {
                 by_item.entry(item).or_default().insert(index);
             }
         }
-        let mut causes = Causes { by_item, input, of_users: HashMap::default() };
-        let kept: HashSet<Value> = result.instructions().collect();
+        // A block that is gone, and that no step names, has gone with the edges into it.
+        let stays: HashSet<Block> = result.layout.iter().copied().collect();
+        for &block in input.layout.iter().filter(|&block| !stays.contains(block)) {
+            let preds = input[block].preds.iter().map(|&edge| Item::Block(input[edge].from));
+            let steps =
+                [Item::Block(block), Item::Phis(block)].into_iter().chain(preds).find_map(|it| by_item.get(&it));
+            by_item.extend(steps.cloned().map(|steps| (Item::Block(block), steps)));
+        }
+        let mut causes = Causes { by_item, input, kept: result.instructions().collect(), of_users: HashMap::default() };
         for inst in input.instructions().collect::<Vec<_>>().into_iter().rev() {
             let steps: Vec<usize> =
                 causes.of(input, input[inst].block, Some(inst)).into_iter().take(MAX_MARKS).collect();
-            let gone = input[inst].args.iter().filter(|&arg| !kept.contains(arg));
+            let gone = input[inst].args.iter().filter(|&arg| !causes.kept.contains(arg));
             gone.for_each(|&arg| causes.of_users.entry(arg).or_default().extend(&steps));
         }
         causes
@@ -132,6 +141,9 @@ impl Diff {
                     steps.iter().take(MAX_MARKS).map(|index| (index + 1).to_string()).collect();
                 marks.extend((steps.len() > MAX_MARKS).then(|| "…".to_owned()));
                 _ = match marks.is_empty() {
+                    true if is_news && inst.is_some_and(|inst| !causes.kept.contains(&inst)) => {
+                        writeln!(hunk.text, "{tag}{line:column$}  ; unused")
+                    }
                     true => writeln!(hunk.text, "{tag}{line}"),
                     false => writeln!(hunk.text, "{tag}{line:column$}  ; [{}]", marks.join(", ")),
                 };

@@ -45,8 +45,9 @@ impl Fate {
         }
     }
 
+    /// Whether it has come to a result.
     pub fn has_fired(&self) -> bool {
-        matches!(self, Fate::Barren { .. } | Fate::Lost { .. } | Fate::Taken)
+        matches!(self, Fate::Barren { has_result: true, .. } | Fate::Lost { .. } | Fate::Taken)
     }
 }
 

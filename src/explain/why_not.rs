@@ -46,15 +46,15 @@ impl Optimizer {
         };
         let mut fates = inquire(&rules, id)?;
         let has_fired: HashSet<_> =
-            fates.values().filter(|(_, fate)| fate.has_fired()).filter_map(|(site, _)| site.item).collect();
+            fates.values().filter(|(_, fate)| fate.has_fired()).map(|(site, _)| site.item).collect();
+        // Where blocks have merged, the same place has another name, so this is only for a rule that got nowhere.
+        let is_stuck = fates.values().all(|(_, fate)| !matches!(fate, Fate::Taken | Fate::Lost { .. }));
         for (text, (site, fate)) in inquire(&rules.filter(|other| other.name == rule.name), RuleId(0))? {
-            if fate.has_fired() && site.item.is_some_and(|item| !has_fired.contains(&item)) {
-                let steps = earlier_steps(func, &run.watch.steps, &site, id);
-                if !steps.is_empty() {
-                    fates.insert(text, (site, Fate::Preempted { steps }));
-                }
-            } else if !fate.has_fired() {
+            if !fate.has_fired() {
                 fates.entry(text).or_insert((site, fate));
+            } else if is_stuck && !has_fired.contains(&site.item) {
+                let steps = earlier_steps(func, &run.watch.steps, &site, id);
+                fates.extend((!steps.is_empty()).then_some((text, (site, Fate::Preempted { steps }))));
             }
         }
         let mut misses: Vec<_> = fates.into_values().filter(|(_, fate)| !matches!(fate, Fate::Taken)).collect();

@@ -12,6 +12,18 @@ fn with_names<T>(watcher: &Watcher, tell: impl FnOnce(&mut Names) -> T) -> T {
     tell(watcher.borrow_mut().names.get_or_insert_default())
 }
 
+/// What a subject lacks if a word that looks around it finds nothing to try.
+fn lack(form: Form) -> Option<&'static str> {
+    Some(match form {
+        Form::Do => "ends a block that does not have exactly one instruction that cannot be speculated",
+        Form::Last => "ends a block without a last effect",
+        Form::Runs => "ends a block that does not surely run such an instruction",
+        Form::Passing => "hands no such value to a phi",
+        Form::Beside => "has no phi of its type before it",
+        _ => return None,
+    })
+}
+
 /// The edges from which a part of a guard is seen.
 #[derive(Clone, Default)]
 struct View {
@@ -140,6 +152,11 @@ impl<W: World> Match<'_, W> {
             }
             (Some(ty), Sort::Fixed(wanted), _) if ty != wanted => format!("{found} is of type {ty}, not {wanted}"),
             (Some(ty), Sort::Value(_, shape), _) if !shape.admits(ty) => format!("{found} is of type {ty}"),
+            _ if let Some(lack) = pattern.form().and_then(lack)
+                && pattern.opcodes.meets(self.world.opcodes(*subject, pattern.sort)) =>
+            {
+                format!("{found} {lack}")
+            }
             _ if pattern.constant && matches!(pattern.kind, Kind::Var(_)) => format!("{found} is no integer constant"),
             _ => format!("{} is not {}", found, rule.spell(pattern)),
         };
@@ -184,7 +201,11 @@ impl<W: World> Match<'_, W> {
                 _ if term.constant => "has no value here",
                 _ => "cannot be built there",
             };
-            Some((term, format!("{} {why}", with_names(watcher, |names| self.instance(names, rule, term)))))
+            let mut lines = vec![format!("{} {why}", with_names(watcher, |names| self.instance(names, rule, term)))];
+            if term.form() == Some(Form::Known) {
+                self.list_grounds(watcher, rule, term, &View { is_judged: true, ..View::default() }, &mut lines);
+            }
+            Some((term, lines.join("\n    ")))
         })
     }
 }
