@@ -96,8 +96,9 @@ pub struct GraphNode {
     pub cost: Option<f64>,
     /// Whether it is part of the extracted program.
     pub is_extracted: bool,
-    /// The classes that it needs, by their positions in [`RoundGraph::classes`].
-    pub children: Vec<usize>,
+    /// The classes that it needs, by their positions in [`RoundGraph::classes`], each with whether the extracted
+    /// program has that need. An extracted phi does not need its input on an edge that is gone.
+    pub children: Vec<(usize, bool)>,
 }
 
 impl Optimizer {

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use fastrand::Rng;
 use phisat::extract::{CostModel, Instruction, Operation, Price};
 use phisat::ir::{
-    Attributes, BinaryOp, Block, Builder, CastOp, Effects, Flags, FloatPredicate, Function, Modes, OpaqueOp, Predicate,
-    Target, Type, TypeKind, UnaryOp, Value, View,
+    Attributes, BinaryOp, Block, Builder, CastOp, Effects, Flags, FloatPredicate, Function, Location, Modes, OpaqueOp,
+    Predicate, Target, Type, TypeKind, UnaryOp, Value, View,
 };
 use phisat::{Cost, Optimizer, Options};
 
@@ -214,6 +214,49 @@ fn opaque_operations_move_as_far_as_their_effects_allow() {
     b.opaque(PRINT, int(), &parts);
     b.ret(Some(x));
     assert_eq!(tags(&phisat::optimize(b.finish().unwrap()).unwrap()), [7, 6, 9, 9, 8, 8]);
+}
+
+#[test]
+fn opaque_operations_leave_the_arms_of_a_branch_only_if_they_may() {
+    // `if c { ops[0](x) } else { ops[1](y) }`, with locations 1 and 2, and the result's blocks and opaque locations.
+    let optimized = |ops: [OpaqueOp; 2]| {
+        let mut b = Builder::new("f", int());
+        let (condition, args) = (b.param(Type::bool()), [b.param(int()), b.param(int())]);
+        let (arms, join) = ([b.block(), b.block()], b.block());
+        let phi = b.phi(join, int());
+        b.branch(condition, arms[0], arms[1]);
+        for side in 0..2 {
+            b.switch_to(arms[side]);
+            b.set_location(side as u32 + 1);
+            let result = b.opaque(ops[side], int(), &[args[side]]);
+            b.add_input(phi, arms[side], result);
+            b.jump(join);
+        }
+        b.switch_to(join);
+        b.ret(Some(phi));
+        let optimizer = Optimizer::new(Options { cost: Cost::Count, ..Options::default() });
+        let func = optimizer.optimize(&b.finish().unwrap()).unwrap().0;
+        let opaque = func.instructions().filter(|&inst| matches!(func.view(inst), View::Opaque(..)));
+        (func.layout.len() == 1, opaque.map(|inst| func[inst].location).collect::<Vec<_>>())
+    };
+    let both = vec![Location::Node(1), Location::Node(2)];
+    let with = |op: OpaqueOp<'static>, effects| OpaqueOp { effects: op.effects | effects, ..op };
+    let different = [HASH, OpaqueOp::pure(1, "other")];
+    assert_eq!(optimized(different), (true, both.clone()));
+    assert_eq!(optimized(different.map(|op| with(op, Effects::TRAPS))), (false, both.clone()));
+    assert_eq!(optimized([PRINT; 2]), (true, vec![Location::Merged]));
+    assert_eq!(optimized([with(PRINT, Effects::NO_MERGE); 2]), (false, both));
+}
+
+#[test]
+fn a_dropped_effect_maps_to_nothing() {
+    let mut b = Builder::new("f", int());
+    let stop = b.opaque(OpaqueOp { effects: PRINT.effects | Effects::NO_RETURN, ..PRINT }, int(), &[]);
+    let never = b.opaque(PRINT, int(), &[]);
+    b.ret(Some(stop));
+    let (func, _, mapping) = Optimizer::default().optimize_mapped(&b.finish().unwrap()).unwrap();
+    assert_eq!(tags(&func), [8]);
+    assert_eq!([stop, never].map(|old| mapping.value(old)), [Some(stop), None]);
 }
 
 #[test]

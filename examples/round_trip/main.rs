@@ -4,6 +4,8 @@
 
 mod back;
 mod machine;
+#[cfg(test)]
+mod tests;
 mod there;
 
 use machine::{Arithmetic::*, Exit::*, Instruction::*, Operand::*, Program, Test::*};
@@ -69,9 +71,4 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("both agree on every input; {} operations and branches before, {} after", work[0], work[1]);
     assert!(work[1] < work[0]);
     Ok(())
-}
-
-#[test]
-fn it_runs() {
-    main().unwrap();
 }

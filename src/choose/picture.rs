@@ -5,7 +5,7 @@ use phisat_extract::{Class, Node, Problem, Solution};
 use smallvec::SmallVec;
 
 use super::Formulation;
-use crate::collections::{HashMap, IndexSet};
+use crate::collections::{HashMap, IndexMap, IndexSet};
 use crate::graph::Id;
 use crate::ir::{Block, Edge, Opcode, Traits, Value};
 use crate::llvm::{InputNames, Speller, abridged};
@@ -60,8 +60,8 @@ struct Painter<'p, 'a, 'f> {
     nodes: SecondaryMap<Class, SmallVec<[Node; 2]>>,
     /// How many nodes need each class.
     users: SecondaryMap<Class, u32>,
-    /// What a phi needs while some edge is there.
-    inputs: HashMap<Node, Vec<Class>>,
+    /// What a phi needs while some edge is there, each with the node of that edge.
+    inputs: HashMap<Node, Vec<(Class, Node)>>,
     offers: HashMap<Node, &'p Offer>,
     new_exits: HashMap<Block, &'p NewExit>,
     /// The classes in the picture. Each is drawn in its turn, and adds those that it needs.
@@ -77,8 +77,8 @@ impl<'p, 'a, 'f> Painter<'p, 'a, 'f> {
             problem.children(node).iter().for_each(|&child| users[child] += 1);
         }
         let mut inputs = HashMap::<_, Vec<_>>::default();
-        for (phi, child) in problem.joints.iter().filter_map(|joint| Some((joint.nodes[0], joint.child?))) {
-            inputs.entry(phi).or_default().push(child);
+        for ([phi, edge], child) in problem.joints.iter().filter_map(|joint| Some((joint.nodes, joint.child?))) {
+            inputs.entry(phi).or_default().push((child, edge));
             users[child] += 1;
         }
         let values = func.values.keys().map(|value| (formulation.value_class(value), Subject::Value(value)));
@@ -173,14 +173,23 @@ impl<'p, 'a, 'f> Painter<'p, 'a, 'f> {
             },
             None => self.plain(class, node),
         };
-        let needs = problem.children(needy).iter().chain(self.inputs.get(&needy).into_iter().flatten());
-        let needs: IndexSet<Class> = needs.filter(|_| !is_context).filter_map(|&it| self.stand_in(it)).collect();
+        let is_active = |node: Node| self.solution.active[problem.class(node).index()] == Some(node);
+        let inputs = self.inputs.get(&needy).into_iter().flatten().copied();
+        let mut needs = IndexMap::<Class, bool>::default();
+        for (child, other) in problem.children(needy).iter().map(|&child| (child, node)).chain(inputs) {
+            if let Some(child) = self.stand_in(child).filter(|_| !is_context) {
+                *needs.entry(child).or_default() |= is_active(node) && is_active(other);
+            }
+        }
         GraphNode {
             text,
             rule: offer.map(|offer| self.rule(offer.rule)),
             cost: Some(cost as f64 / 1000.0),
-            is_extracted: self.solution.active[class.index()] == Some(node),
-            children: needs.into_iter().map(|class| self.shown.insert_full(class).0).collect(),
+            is_extracted: is_active(node),
+            children: needs
+                .into_iter()
+                .map(|(class, is_needed)| (self.shown.insert_full(class).0, is_needed))
+                .collect(),
         }
     }
 

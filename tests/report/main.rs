@@ -73,10 +73,10 @@ fn the_page_works_in_a_browser() {
     assert!(page.texts("#code .rows > :nth-child(even)").contains(&"  call void @emit(i32 %unsigned)".to_owned()));
     assert_eq!(
         page.texts("#cfg .viewport:first-child .block text:not(.note)"),
-        ["entry", "read", "join", "work", "done"]
+        ["%entry", "%read", "%join", "%work", "%done"]
     );
-    assert_eq!(page.texts("#cfg .viewport:last-child .block text:not(.note)"), ["entry", "read", "done"]);
-    assert_eq!(page.texts("#cfg .block.removed text:not(.note)"), ["join", "work"]);
+    assert_eq!(page.texts("#cfg .viewport:last-child .block text:not(.note)"), ["%entry", "%read", "%done"]);
+    assert_eq!(page.texts("#cfg .block.removed text:not(.note)"), ["%join", "%work"]);
 
     page.click("#columns th:nth-child(3) button");
     assert_eq!(page.texts("#functions a"), ["idle", "long", "weigh", "scan"]);
@@ -136,7 +136,7 @@ fn names_stay_text_in_a_browser() {
 
     assert_eq!(page.texts("#file"), ["<u>&amp;.ll"]);
     assert_eq!(page.texts("#code .rows .removed")[0], format!("  %{ODD_VALUE} = mul i32 %x, 3"));
-    assert!(page.texts("#cfg .block text")[0].starts_with("\"</svg><b>&amp;\\22]}"));
+    assert!(page.texts("#cfg .block text")[0].starts_with("%\"</svg><b>&amp;\\22]}"));
     assert!(page.texts("#egraph .title").contains(&format!("%{ODD_VALUE}")));
     assert_eq!(page.texts("#rules .rules summary"), ["1×__proto__<i onclick='window.ran=1'>Doubles</i>"]);
     assert_eq!((page.texts("img, u, i, svg b").len(), page.texts("script").len()), (0, 2));

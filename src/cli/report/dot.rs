@@ -66,8 +66,8 @@ fn egraph(round: &RoundGraph) -> Vec<String> {
             };
             let label = format!("{}\\n{}", escaped(&node.text), notes.join(", "));
             statements.push(format!("  c{index}n{position} [label=\"{label}\" {style}]"));
-            let color = if node.is_extracted { "black" } else { "gray60" };
-            for &child in &node.children {
+            for &(child, is_needed) in &node.children {
+                let color = if is_needed { "black" } else { "gray60" };
                 let head = if child == index { String::new() } else { format!(" lhead=cluster{child}") };
                 arrows.push(format!("c{index}n{position} -> c{child}n0 [color={color}{head}]"));
             }

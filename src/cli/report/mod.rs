@@ -23,7 +23,7 @@ use super::{Failure, files, tell};
 #[command(after_help = "Examples:\n  phisat report app.ll -o report.html\n  \
                         phisat report app.ll --function main --dot -o main.dot && dot -Tsvg -O main.dot")]
 pub struct Arguments {
-    /// LLVM IR as text, or - for standard input
+    /// LLVM IR as text or bitcode, or - for standard input
     #[arg(value_name = "IN")]
     input: PathBuf,
     /// Where the page goes, or - for standard output [default: report.html; - with --dot]

@@ -64,5 +64,5 @@ interface GraphNode {
   rule: string | null;
   cost: number | null;
   is_extracted: boolean;
-  children: number[];
+  children: [position: number, isNeeded: boolean][];
 }

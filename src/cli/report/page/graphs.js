@@ -5,17 +5,22 @@ const [LETTER, SMALL_LETTER] = [7.25, 6.05];
 const MAX_LETTERS = 44;
 /** An e-graph shows this many of its parts at a time. */
 const PAGE_OF_PARTS = 24;
+/** A part with more classes than this is unlikely to fit the window. */
+const SMALL_PART = 12;
 /** A graph shrinks to fit, but no further than this unless asked to. */
 const LEAST_FIT = 0.7;
 
 /**
  * A laid-out graph. `boxes` are drawn with their top left corners at the origin.
  * @param {(Size & {element: SVGElement})[]} boxes
- * @param {(Arrow & {kind: string, label: string})[]} arrows
+ * @param {(Arrow & {label: string})[]} arrows
  * @param {number} layerGap
  */
 function drawing(boxes, arrows, layerGap) {
-  const { width, height, frames, routes } = layOut(boxes, arrows, layerGap);
+  const layout = layOut(boxes, arrows, layerGap);
+  if (!layout)
+    return { element: html("p", { class: "empty" }, "Too large to draw here; --dot writes it out."), start: 0 };
+  const { width, height, frames, routes } = layout;
   const lines = routes.map(({ path, isBack }, index) =>
     svg("path", { d: path, class: `arrow ${arrows[index].kind} ${isBack ? "back" : ""}` }),
   );
@@ -27,13 +32,15 @@ function drawing(boxes, arrows, layerGap) {
     const d = isBack ? `M${x + width / 3} ${y + height}l3.5 7h-7z` : `M${x} ${y}l3.5 -7h-7z`;
     return svg("path", { d, class: `head ${kind}` });
   });
+  // Where arrows meet, those of the extracted program lie on top.
+  const wires = [...lines, ...heads].sort((a, b) => Number(a.matches(".extracted")) - Number(b.matches(".extracted")));
   const labels = routes.map(({ x, y }, index) =>
     arrows[index].label ? svg("text", { x, y, class: "note middle" }, shortened(arrows[index].label, 14)) : null,
   );
   const placed = boxes.map(({ element }, index) =>
     filled(element, { transform: `translate(${frames[index].x - frames[index].width / 2} ${frames[index].y})` }, []),
   );
-  const element = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img" }, lines, heads, placed, labels);
+  const element = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img" }, wires, placed, labels);
   element.style.setProperty("--width", `${width}px`);
   element.style.setProperty("--least", `${width * LEAST_FIT}px`);
   return { element, start: frames[0].x / width };
@@ -73,7 +80,7 @@ function cfgView(listing, other, lonely) {
   const twins = new Map(other.blocks.map((block) => [block.id, block]));
   const positions = new Map(listing.blocks.map((block, position) => [block.id, position]));
   const boxes = listing.blocks.map((block) => {
-    const [name, size, twin] = [shortened(block.name, 24), String(block.lines.length), twins.get(block.id)];
+    const [name, size, twin] = [shortened(`%${block.name}`, 24), String(block.lines.length), twins.get(block.id)];
     const [width, height] = [Math.max(name.length * LETTER + size.length * SMALL_LETTER + 24, 60), 24];
     const element = svg(
       "g",
@@ -146,27 +153,28 @@ function classBox({ title, nodes, is_context, is_control }) {
 }
 
 /**
- * The parts of an e-graph that only context connects, those with the most offers taken first.
+ * The parts of an e-graph that only context connects, with those first that took an offer and are easy to take in.
  * @param {GraphClass[]} classes
  */
 function partsOf(classes) {
   const neighbours = classes.map(() => /** @type {number[]} */ ([]));
   classes.forEach(({ nodes }, index) => {
-    for (const child of nodes.flatMap((node) => node.children)) {
+    for (const [child] of nodes.flatMap((node) => node.children)) {
       neighbours[index].push(child);
       if (!classes[child].is_context) neighbours[child].push(index);
     }
   });
-  const [parts, seen] = [/** @type {{members: number[], taken: number}[]} */ ([]), new Set()];
+  const [parts, seen] = [/** @type {{members: number[], rank: number}[]} */ ([]), new Set()];
   classes.forEach(({ is_context }, root) => {
     if (is_context || seen.has(root)) return;
     const members = new Set([root]);
     for (const member of members) for (const next of neighbours[member]) members.add(next);
     for (const member of members) seen.add(member);
     const nodes = [...members].flatMap((member) => classes[member].nodes);
-    parts.push({ members: [...members], taken: nodes.filter((node) => node.rule && node.is_extracted).length });
+    const isTaken = nodes.some((node) => node.rule && node.is_extracted);
+    parts.push({ members: [...members], rank: (isTaken ? 0 : 2) + Number(members.size > SMALL_PART) });
   });
-  return parts.sort((a, b) => Math.sign(b.taken) - Math.sign(a.taken)).map((part) => part.members);
+  return parts.sort((a, b) => a.rank - b.rank).map((part) => part.members);
 }
 
 /** @param {RoundGraph} round */
@@ -177,8 +185,13 @@ function egraphView({ classes }) {
     const boxes = members.map((member) => classBox(classes[member]));
     const arrows = boxes.flatMap(({ ports, width }, from) =>
       ports.flatMap(({ node, x }) => {
-        const [port, kind] = [x - width / 2, node.is_extracted ? "extracted" : "unused"];
-        return node.children.map((child) => ({ from, to: Number(positions.get(child)), port, kind, label: "" }));
+        return node.children.map(([child, isNeeded]) => ({
+          from,
+          to: Number(positions.get(child)),
+          port: x - width / 2,
+          kind: isNeeded ? "extracted" : "unused",
+          label: "",
+        }));
       }),
     );
     return drawing(boxes, arrows, 30);

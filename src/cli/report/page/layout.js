@@ -1,15 +1,20 @@
 // Lays a directed graph out in layers, from top to bottom.
 
 /** @typedef {{width: number, height: number}} Size */
-/** @typedef {{from: number, to: number, port?: number}} Arrow It leaves this far right of its box's middle, if told. */
+/** @typedef {{from: number, to: number, kind: string, port?: number}} Arrow It starts `port` right of its box's middle. */
 /** @typedef {Size & {x: number, y: number}} Frame `x` is its middle, and `y` its top. */
 /** @typedef {{path: string, isBack: boolean, x: number, y: number}} Route `x` and `y` are for its label. */
-/** @typedef {Frame & {layer: number, above: Cell[], below: Cell[]}} Cell A box, or where a long arrow crosses a layer. */
+/** @typedef {Frame & {layer: number, above: Cell[], below: Cell[]}} Cell A box, or where a lane crosses a layer. */
 
 const GAP = 18;
 const LANE_GAP = 9;
+/** A lane holds its place this many times as firmly as a box. */
+const LANE_WEIGHT = 4;
 const MARGIN = 14;
 const SWEEPS = 8;
+const MAX_BOXES = 5_000;
+/** Deeply nested loops need a number of lane cells that is quadratic in their blocks. */
+const MAX_LANE_CELLS = 100_000;
 
 /**
  * The boxes in reverse postorder, in which only arrows that close a cycle lead backwards.
@@ -40,40 +45,49 @@ function reversePostorder(successors) {
  * @param {(cell: Cell) => number} wanted
  */
 function spread(layer, wanted) {
-  /** Runs of cells that touch, each with the sum of the shifts that its cells ask for. */
-  const runs = /** @type {{sum: number, count: number}[]} */ ([]);
+  /** Runs of cells that touch, each with the weighted sum of the shifts that its cells ask for. */
+  const runs = /** @type {{sum: number, weight: number, count: number}[]} */ ([]);
   const offsets = [0];
   layer.forEach((cell, index) => {
     const left = layer[index - 1];
     if (left)
       offsets.push(offsets[index - 1] + (left.width + cell.width) / 2 + (left.width || cell.width ? GAP : LANE_GAP));
-    const run = { sum: wanted(cell) - offsets[index], count: 1 };
-    for (let last; (last = runs.at(-1)) && last.sum / last.count > run.sum / run.count; runs.pop()) {
+    const weight = cell.width ? 1 : LANE_WEIGHT;
+    const run = { sum: weight * (wanted(cell) - offsets[index]), weight, count: 1 };
+    for (let last; (last = runs.at(-1)) && last.sum / last.weight > run.sum / run.weight; runs.pop()) {
       run.sum += last.sum;
+      run.weight += last.weight;
       run.count += last.count;
     }
     runs.push(run);
   });
   let index = 0;
-  for (const { sum, count } of runs) {
-    for (const end = index + count; index < end; index++) layer[index].x = sum / count + offsets[index];
+  for (const { sum, weight, count } of runs) {
+    for (const end = index + count; index < end; index++) layer[index].x = sum / weight + offsets[index];
   }
 }
 
 /**
  * Orders and places each layer by its neighbours, downwards and upwards in turn.
  * @param {Cell[][]} layers
+ * @param {Cell[][]} lanes
  */
-function untangle(layers) {
+function untangle(layers, lanes) {
   /** @type {(cell: Cell, others: Cell[]) => number} */
   const middle = (cell, others) => (others.length ? others.reduce((sum, it) => sum + it.x, 0) / others.length : cell.x);
   for (const layer of layers) spread(layer, () => 0);
   for (let sweep = 0; sweep < 2 * SWEEPS; sweep++) {
     const isDown = sweep % 2 === 0;
+    // Once the order is settled, the cells of a lane want one place, so that it runs straight.
+    const straight = /** @type {Map<Cell, number>} */ (new Map());
+    for (const lane of sweep > SWEEPS ? lanes : []) {
+      const x = middle(lane[0], lane);
+      for (const cell of lane) straight.set(cell, x);
+    }
     for (const layer of isDown ? layers : layers.toReversed()) {
       /** @type {(cell: Cell) => Cell[]} */
       const guides = (cell) => (sweep > SWEEPS ? cell.above.concat(cell.below) : isDown ? cell.above : cell.below);
-      const wanted = new Map(layer.map((cell) => [cell, middle(cell, guides(cell))]));
+      const wanted = new Map(layer.map((cell) => [cell, straight.get(cell) ?? middle(cell, guides(cell))]));
       if (sweep <= SWEEPS) layer.sort((a, b) => Number(wanted.get(a)) - Number(wanted.get(b)));
       spread(layer, (cell) => Number(wanted.get(cell)));
     }
@@ -84,9 +98,10 @@ function untangle(layers) {
  * @param {Size[]} boxes
  * @param {Arrow[]} arrows
  * @param {number} layerGap
- * @returns {Size & {frames: Frame[], routes: Route[]}}
+ * @returns {Size & {frames: Frame[], routes: Route[]} | null} Nothing if it is too large.
  */
 function layOut(boxes, arrows, layerGap) {
+  if (boxes.length > MAX_BOXES) return null;
   const successors = boxes.map(() => /** @type {number[]} */ ([]));
   for (const { from, to } of arrows) successors[from].push(to);
   const [order, positions] = [reversePostorder(successors), new Int32Array(boxes.length)];
@@ -103,19 +118,23 @@ function layOut(boxes, arrows, layerGap) {
     }
   }
 
-  // The long arrows into one box share a lane, which keeps a block with a thousand predecessors legible.
+  // Long arrows of one kind into one box share a lane, which keeps a block with many predecessors legible.
   // Each arrow is a chain of cells up to where it joins a lane that is there already.
-  const lanes = /** @type {Map<string, Cell>} */ (new Map());
-  const chains = arrows.map(({ from, to }) => {
+  const lanes = /** @type {Map<string, Map<number, Cell>>} */ (new Map());
+  let room = MAX_LANE_CELLS;
+  const chains = arrows.map(({ from, to, kind }) => {
     const [chain, step] = [[cells[from]], Math.sign(cells[to].layer - cells[from].layer)];
-    for (let isNew = step !== 0; isNew;) {
+    const key = `${to} ${step} ${kind}`;
+    const lane = lanes.get(key) ?? new Map();
+    for (let isNew = step !== 0; isNew && room > 0;) {
       const [last, layer] = [chain[chain.length - 1], chain[chain.length - 1].layer + step];
-      const known = layer === cells[to].layer ? cells[to] : lanes.get(`${to} ${layer}`);
+      const known = layer === cells[to].layer ? cells[to] : lane.get(layer);
       const next = known ?? newCell({ width: 0, height: 0 }, layer);
       isNew = !known;
       if (isNew) {
-        lanes.set(`${to} ${layer}`, next);
+        lanes.set(key, lane.set(layer, next));
         layers[layer].push(next);
+        room--;
       }
       (step > 0 ? last.below : last.above).push(next);
       (step > 0 ? next.above : next.below).push(last);
@@ -123,7 +142,11 @@ function layOut(boxes, arrows, layerGap) {
     }
     return chain;
   });
-  untangle(layers);
+  if (!room) return null;
+  untangle(
+    layers,
+    Array.from(lanes.values(), (lane) => [...lane.values()]),
+  );
 
   const all = layers.flat();
   const left = all.reduce((least, cell) => Math.min(least, cell.x - cell.width / 2), Infinity) - MARGIN;

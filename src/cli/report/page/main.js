@@ -14,7 +14,11 @@ const percent = (entry) => (entry.costs[0] ? (100 * gain(entry)) / entry.costs[0
 const COLUMNS = [
   { title: "function", key: (entry) => entry.name, show: (entry) => entry.name },
   { title: "insts", key: (entry) => entry.instructions[0], show: (entry) => figure(entry.instructions[0]) },
-  { title: "gain", key: gain, show: (entry) => (entry.error ? "error" : figure(gain(entry))) },
+  {
+    title: "gain",
+    key: gain,
+    show: (entry) => (entry.error ? "error" : gain(entry) < 1e3 ? gain(entry).toFixed(1) : figure(gain(entry))),
+  },
   { title: "%", key: percent, show: (entry) => percent(entry).toFixed(1) },
 ];
 
@@ -24,7 +28,7 @@ function main() {
   const [list, body, filter] = [byId("list"), byId("functions"), /** @type {HTMLInputElement} */ (byId("filter"))];
   /** @type {(entry: Entry) => string} */
   const link = (entry) => `#${encodeURIComponent(entry.name)}`;
-  const linked = new Map(functions.map((entry) => [new URL(link(entry), location.href).hash, entry]));
+  const linked = new Map(functions.map((entry) => [link(entry), entry]));
   let [column, isDescending, listed] = [COLUMNS[2], true, functions];
   /** @type {Entry | undefined} */
   let chosen;
@@ -63,7 +67,10 @@ function main() {
 
   async function choose() {
     const entry = (chosen = linked.get(location.hash) ?? listed[0]);
-    [...body.children].forEach((element, index) => element.classList.toggle("chosen", listed[index] === entry));
+    const position = listed.indexOf(entry);
+    while (body.childElementCount <= position) grow();
+    [...body.children].forEach((element, index) => element.classList.toggle("chosen", index === position));
+    body.children[position]?.scrollIntoView({ block: "nearest" });
     const view = entry ? await functionView(entry, rules) : [html("p", { class: "empty" }, "There are no functions.")];
     if (entry !== chosen) return;
     byId("function").replaceChildren(...view);
