@@ -254,6 +254,18 @@ fn an_explanation_has_the_chain_and_the_facts_in_the_names_of_the_input() {
 }
 
 #[test]
+fn a_result_that_a_failing_guard_has_built_is_put_down_to_the_rule_that_united_it() {
+    let rules = "(rule vain (add ?x ?x) = ?x :if (exists (shl ?x 1)))
+                 (rule halves (shl ?x 1) = (add ?x ?x))
+                 (rule back (lshr (shl ?x 1) 1) = (and ?x (lshr -1 1)))";
+    let text = "define i8 @f(i8 %x) { %a = add i8 %x, %x  %r = lshr i8 %a, 1  ret i8 %r }";
+    let func = Module::parse(text.as_bytes()).unwrap().function_with_numbers(0).unwrap();
+    let told = optimizer(rules).explain(&func).unwrap().to_string();
+    assert_shows(&told, "%r becomes (and %x 127)\nhalves (my.rules:2)\nback (my.rules:3)");
+    assert!(!told.contains("vain"), "{told}");
+}
+
+#[test]
 fn watching_changes_no_result() {
     let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
     let (plain, counting) = (Optimizer::default(), Optimizer::new(Options { stats: true, ..Options::default() }));

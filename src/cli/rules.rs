@@ -114,7 +114,7 @@ fn test(folder: Option<&Path>, only: &[String], mut choice: RuleChoice) -> Resul
         write!(out, "{} passed, {failed} failed", examples.len() - failed)?;
         match bare.len() {
             0 => writeln!(out),
-            ..=8 => writeln!(out, "; no example for {}", bare.join(", ")),
+            1..=8 => writeln!(out, "; no example for {}", bare.join(", ")),
             count => writeln!(out, "; no example for {count} rules"),
         }
     })?;

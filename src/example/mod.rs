@@ -83,7 +83,7 @@ impl Example {
     /// Optimizes its input with these rules. Its own rule has to take part, the result has to be the stated one,
     /// and the validator's interpreter must not refute it.
     pub fn run(&self, rules: &Rules) -> Result<(), ExampleError> {
-        let items = sexp::read(&self.source.1[self.span.clone()]).map_err(|complaint| self.locate(complaint))?;
+        let items = sexp::read(&self.source.1[self.span.clone()], None).map_err(|complaint| self.locate(complaint))?;
         let parts = &items[0].items;
         if rules.id(self.rule()).is_none() {
             let message = format!("there is no rule named `{}`", self.rule());

@@ -95,6 +95,8 @@ pub struct Watch {
     by_rule: HashMap<RuleId, Vec<usize>>,
     /// The firing that made each e-node.
     makers: HashMap<Ref, usize>,
+    /// The first firing that united each e-node with something.
+    uniters: HashMap<Ref, usize>,
     /// The firing that made each offer.
     offerers: HashMap<usize, usize>,
     /// The firings that are under way, each with the size and the results of its world at its start.
@@ -136,7 +138,8 @@ impl Watch {
             open.find(|open| open.1 <= node as usize).map(|open| open.0)
         };
         let nodes = taken_apart.chain([subject]).filter(|_| rule.unites);
-        let sources = nodes.filter_map(|node| self.maker(node).or_else(|| builder(node)));
+        let sources =
+            nodes.flat_map(|node| self.founders(node).chain(self.maker(node).map_or_else(|| builder(node), |_| None)));
         let (sources, helpers) = (sources.collect(), SmallVec::new());
         self.open.push((self.firings.len(), world.size(), world.results()));
         self.firings.push(Firing {
@@ -170,6 +173,9 @@ impl Watch {
         self.stats[rule.0 as usize].matches += 1;
         self.by_rule.entry(rule).or_default().push(index);
         self.offerers.extend((results..world.results()).filter(|_| !unites).map(|offer| (offer, index)));
+        if unites && is_fruitful {
+            self.uniters.entry(subject).or_insert(index);
+        }
         // Its result may be a node that the guard of another rule has made in vain.
         for node in world.equals(subject).into_iter().filter(|_| is_fruitful) {
             let is_vain = |&maker: &usize| !self.firings[maker].holds && self.open.iter().all(|open| open.0 != maker);
@@ -186,6 +192,12 @@ impl Watch {
 
     pub fn maker(&self, node: Ref) -> Option<usize> {
         self.makers.get(&node).copied()
+    }
+
+    /// The firings by which an e-node came into its class. One that a guard made in vain got there by a rule of its own.
+    pub fn founders(&self, node: Ref) -> impl Iterator<Item = usize> {
+        let is_vain = self.maker(node).is_some_and(|maker| !self.firings[maker].holds);
+        self.maker(node).into_iter().chain(self.uniters.get(&node).copied().filter(|_| is_vain))
     }
 
     pub fn offerer(&self, offer: usize) -> Option<usize> {
@@ -237,6 +249,7 @@ impl Watch {
         self.firings.clear();
         self.by_rule.clear();
         self.makers.clear();
+        self.uniters.clear();
         self.offerers.clear();
         self.names.iter_mut().for_each(|names| names.nodes.clear());
     }

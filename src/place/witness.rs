@@ -92,7 +92,7 @@ impl Scene<'_, '_> {
         };
         let restated = self.restated.filter(|restated| restated.0 == old).map(|restated| restated.1);
         let made = self.new_parts(new).into_iter().filter_map(|part| self.node_of(part));
-        let makers = made.filter_map(|node| watch.maker(usize::from(node) as Ref));
+        let makers = made.flat_map(|node| watch.founders(usize::from(node) as Ref));
         restated.into_iter().chain(rule).filter_map(last).chain(makers).collect()
     }
 

@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use super::Opcodes;
-use super::mistakes::{flags_in, mismatch, misused_shorthand, unbound_variable, unknown_operator, wrong_count};
+use super::mistakes::{
+    FEWER_VARIABLES, check_types_are_bound, flags_in, mismatch, misused_shorthand, unbound_variable, unknown_operator,
+    wrong_count,
+};
 use super::rule::{Kind, MAX_SLOTS, Rule, RuleId, Shape, Slot, Sort, Term};
 use super::sexp::{Complaint, Sexp};
 use super::sorts::{Sorts, Unknown};
@@ -11,8 +14,6 @@ use super::vocabulary::{self, FLAGS, Form, Usage};
 use crate::ir::{Flags, MAX_INT_BITS, Opcode, Traits, Type};
 
 type Result<T> = std::result::Result<T, Complaint>;
-
-const FEWER_VARIABLES: &str = "write `_` for what the rule does not use, and `...` for what repeats";
 
 /// A term whose sort is still being inferred.
 struct Draft {
@@ -82,19 +83,6 @@ pub fn compile(id: RuleId, unites: bool, lhs: &Sexp, rhs: &Sexp, guards: &[Sexp]
     check_types_are_bound(&rule, &rule.rhs)?;
     rule.translates = rule.mentions(Form::On);
     Ok(rule)
-}
-
-/// A new instruction needs a type that the pattern has met.
-fn check_types_are_bound(rule: &Rule, term: &Term) -> Result<()> {
-    let is_cast = matches!(term.kind, Kind::Op(op, _) if op.code.is(Traits::CAST)) || term.form() == Some(Form::Resize);
-    if is_cast && matches!(term.sort, Sort::Value(..)) && !rule.lhs.contains(&|other| other.sort == term.sort) {
-        let help = "write `(like ?x …)` for the type of ?x, or `(i64 …)`";
-        return Err(Complaint::new(&term.span, "nothing says which type this converts to", help));
-    }
-    if term.constant {
-        return Ok(());
-    }
-    term.args.iter().try_for_each(|arg| check_types_are_bound(rule, arg))
 }
 
 impl Draft {

@@ -25,9 +25,9 @@ impl Contents {
         let (mut line, mut counted, mut previous_end) = (1, 0, 0);
         let mut description = String::new();
         let source = Arc::new((path.to_owned(), text.to_owned()));
-        for item in sexp::read(text)? {
+        for item in sexp::read(text, Some("example"))? {
             let above = &text[previous_end..item.span.start];
-            line += text[counted..item.span.start].matches('\n').count();
+            line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..item.span.start]).count();
             (counted, previous_end) = (item.span.start, item.span.end);
             if item.items.first().is_some_and(|keyword| keyword.atom == "example") {
                 self.examples.push(Example::declare(&source, line, &item)?);

@@ -2,11 +2,26 @@
 
 use std::ops::Range;
 
-use super::rule::{Shape, Sort};
+use super::rule::{Kind, Rule, Shape, Sort, Term};
 use super::sexp::{Complaint, Sexp};
 use super::sorts::Sorts;
-use super::vocabulary::{self, FLAGS};
-use crate::ir::Flags;
+use super::vocabulary::{self, FLAGS, Form};
+use crate::ir::{Flags, Traits};
+
+pub const FEWER_VARIABLES: &str = "write `_` for what the rule does not use, and `...` for what repeats";
+
+/// A new instruction needs a type that the pattern has met.
+pub fn check_types_are_bound(rule: &Rule, term: &Term) -> Result<(), Complaint> {
+    let is_cast = matches!(term.kind, Kind::Op(op, _) if op.code.is(Traits::CAST)) || term.form() == Some(Form::Resize);
+    if is_cast && matches!(term.sort, Sort::Value(..)) && !rule.lhs.contains(&|other| other.sort == term.sort) {
+        let help = "write `(like ?x …)` for the type of ?x, or `(i64 …)`";
+        return Err(Complaint::new(&term.span, "nothing says which type this converts to", help));
+    }
+    if term.constant {
+        return Ok(());
+    }
+    term.args.iter().try_for_each(|arg| check_types_are_bound(rule, arg))
+}
 
 pub fn unknown_operator(name: &str, head: &Sexp, source: &Sexp) -> Complaint {
     let complain = |help: &str| Complaint::new(&head.span, format!("unknown operator `{name}`"), help);

@@ -62,8 +62,8 @@ impl<'a> Sexp<'a> {
     }
 }
 
-/// Reads all the expressions of a file.
-pub fn read(text: &str) -> Result<Vec<Sexp<'_>>, Complaint> {
+/// Reads all the expressions of a text. Of one that starts with the word `skimmed`, only the next item is read.
+pub fn read<'a>(text: &'a str, skimmed: Option<&str>) -> Result<Vec<Sexp<'a>>, Complaint> {
     if text.contains('\0') {
         return Err(Complaint::new(&(0..0), "this is UTF-16 or binary", "save the file as UTF-8"));
     }
@@ -119,6 +119,8 @@ pub fn read(text: &str) -> Result<Vec<Sexp<'_>>, Complaint> {
                         )
                     })?
                     .repeated = true;
+                } else if open.len() == 1 && items.len() == 2 && Some(items[0].atom) == skimmed {
+                    at += end_of_list(&text.as_bytes()[at..]).unwrap_or(0);
                 }
             }
         }
@@ -128,6 +130,22 @@ pub fn read(text: &str) -> Result<Vec<Sexp<'_>>, Complaint> {
             Err(Complaint::new(&(start..start + 1), "this `(` is never closed", "add a `)` to this rule"))
         }
         None => Ok(items),
+    }
+}
+
+/// Where the list that a text continues has its `)`.
+fn end_of_list(text: &[u8]) -> Option<usize> {
+    let (mut at, mut depth) = (0, 0usize);
+    loop {
+        match *text.get(at)? {
+            b')' if depth == 0 => return Some(at),
+            b')' => depth -= 1,
+            b'(' => depth += 1,
+            b';' => at += memchr::memchr2(b'\n', b'\r', &text[at..])?,
+            byte if byte == QUOTE as u8 => at += 1 + memchr::memchr(byte, &text[at + 1..])?,
+            _ => {}
+        }
+        at += 1;
     }
 }
 
