@@ -10,6 +10,8 @@ use crate::trail::Trail;
 /// The steps that rules may take on a function, and as many more for each instruction and edge.
 const BASE_STEPS: usize = 100_000;
 const STEPS_PER_ITEM: usize = 2_000;
+/// Every round looks at all of a function with at most this many instructions.
+const MAX_SHORT: usize = 48;
 /// A change to a block with more edges than this concerns only the block.
 const MAX_NEIGHBOURS: usize = 64;
 
@@ -71,6 +73,7 @@ impl<'a> Draft<'a> {
         // Rules spell every constant offset in bytes.
         func.pools.types.insert(Type::int(8));
         let steps = BASE_STEPS + STEPS_PER_ITEM * (func.instruction_count() + func.edges.len());
+        let is_thrifty = func.instruction_count() > MAX_SHORT;
         let budget = Budget::new(steps, rules.list().len());
         Draft {
             func,
@@ -79,13 +82,18 @@ impl<'a> Draft<'a> {
             runs,
             flow,
             stale: SecondaryMap::with_default(Stale::all()),
-            is_thrifty: true,
+            is_thrifty,
             examined: SecondaryMap::new(),
             unplaced: Vec::new(),
             applied: vec![0; rules.list().len()],
             changes: 0,
             trail: None,
         }
+    }
+
+    /// The share of a block's runs that leave it by an edge.
+    pub fn chance(&self, edge: Edge) -> f32 {
+        (self.flow[edge] / self.runs[self.func[edge].from].max(f32::MIN_POSITIVE)).min(1.0)
     }
 
     /// Counts a change, and the rule behind it if there is one.

@@ -15,6 +15,9 @@ use crate::report::Report;
 use crate::rewrite::Rules;
 use crate::trail::Trail;
 
+/// A cost model's noise sets in at this many instructions, and grows up to this many.
+const QUIET_LENGTH: usize = 32;
+const NOISY_LENGTH: usize = 2048;
 /// Tidying is repeated this often between rounds, for what it leaves unused is swept only afterwards.
 const MAX_TIDYINGS: u32 = 3;
 
@@ -177,14 +180,14 @@ impl Optimizer {
         let mut draft = Draft { trail, ..Draft::new(func, &cfg, rules) };
         draft.budget.watcher = watcher;
         draft.budget.multiply(self.options.budget);
-        draft.is_thrifty = self.options.budget == 1;
+        draft.is_thrifty &= self.options.budget == 1;
         let before = Prices { model, draft: &draft }.total();
         let mut report = Report::unchanged(before, instructions);
         if is_off {
             return Ok((None, report));
         }
         let after = self.run_rounds(&mut draft, cfg, model, &mut report)?;
-        if after >= before && !self.options.keep_losses {
+        if after + noise(model, before, instructions) >= before && !self.options.keep_losses {
             return Ok((None, report));
         }
         report.rules_used = draft.rules_used();
@@ -228,6 +231,12 @@ impl Optimizer {
         scene.witness_choice(&choice, model, &*self.options.extractor);
         Ok(scene.emit(&choice))
     }
+}
+
+/// How far the cost of a function may be off after any change. A short one has registers to spare.
+fn noise(model: &dyn CostModel, cost: i64, instructions: usize) -> i64 {
+    let doublings = (instructions.clamp(QUIET_LENGTH, NOISY_LENGTH) / QUIET_LENGTH).ilog2();
+    (cost as f32 * model.noise() * doublings as f32) as i64
 }
 
 /// Lowers a function into the e-graph, applies the rules, and gathers what they offer.

@@ -69,6 +69,19 @@ fn speed_means_size_for_a_function_marked_so() {
 }
 
 #[test]
+fn a_long_function_has_to_gain_more_than_the_noise() {
+    let is_changed = |calls: usize, cost| {
+        let body = "call void @g(i32 %sum)\n".repeat(calls);
+        let text = format!("declare void @g(i32) define void @f(i32 %x) {{ %sum = add i32 %x, 0  {body} ret void }}");
+        optimize(Options { cost, ..Options::default() }, &text).unwrap().1.changed
+    };
+    assert_eq!(
+        [is_changed(50, Cost::Speed), is_changed(70, Cost::Speed), is_changed(70, Cost::Count)],
+        [true, false, true]
+    );
+}
+
+#[test]
 fn a_cost_model_of_ones_own_decides() {
     struct Dislikes(Operation);
     impl CostModel for Dislikes {

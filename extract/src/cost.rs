@@ -152,4 +152,10 @@ pub trait CostModel: Send + Sync {
     fn has_extras(&self) -> bool {
         false
     }
+
+    /// The share of its cost that a function has to save for each time that its length doubles, from
+    /// 32 to 2,048 instructions. Any change to a long function has its registers assigned anew.
+    fn noise(&self) -> f32 {
+        0.0
+    }
 }

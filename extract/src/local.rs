@@ -60,6 +60,25 @@ impl Local {
     }
 }
 
+/// How far one move may reach.
+#[derive(Clone, Copy)]
+struct Reach {
+    /// Through how many users that cannot switch an eviction may go.
+    eviction: u32,
+    /// How deeply switches nest in moving one of those users.
+    dislodging: u32,
+    /// The work that one class may cause in a round as a part of other moves.
+    share: u32,
+}
+
+impl Reach {
+    const FAR: Reach = Reach { eviction: 2, dislodging: 2, share: 4096 };
+    /// In programs, this finds as much in less than half the time.
+    const NEAR: Reach = Reach { eviction: 1, dislodging: 1, share: 256 };
+    /// A program with at most this many nodes is searched far all the same.
+    const SMALL: usize = 128;
+}
+
 #[derive(Clone, Copy)]
 enum Move {
     Switch(Node),
@@ -78,6 +97,7 @@ struct Score {
 pub(crate) struct Search<'a> {
     pub state: State<'a>,
     index: &'a Index<'a>,
+    reach: Reach,
     /// The value of `state.work` at which the search stops.
     budget: u64,
     /// The classes that have more than one node.
@@ -99,6 +119,11 @@ impl<'a> Search<'a> {
         let open: Vec<Class> = index.classes().filter(|&class| index.nodes(class).len() > 1).collect();
         Search {
             index,
+            reach: if index.problem.from_program && index.problem.nodes().len() > Reach::SMALL {
+                Reach::NEAR
+            } else {
+                Reach::FAR
+            },
             budget: state.work + index.budget(),
             tried: vec![0; open.len()],
             open,
@@ -159,7 +184,7 @@ impl<'a> Search<'a> {
         let helped = self.has_budget()
             && match step {
                 Move::Switch(node) => self.try_switch(node, moves::DEPTH),
-                Move::Evict(class) => self.try_evict(class, evict::DEPTH),
+                Move::Evict(class) => self.try_evict(class, self.reach.eviction),
             };
         let claims = |change: &Change| matches!(*change, Change::Activated(node) if self.index.has_rivals(node));
         if let Some(deferred) = deferred.filter(|_| helped && self.state.log[mark..].iter().any(claims)) {
@@ -212,13 +237,12 @@ impl<'a> Search<'a> {
     /// Runs a part of a move on behalf of a class, unless that class has had its share of this round.
     /// Otherwise a wide phi or a popular block would be looked at again for each of its edges.
     fn on_account_of<T: Default>(&mut self, class: Class, part: impl FnOnce(&mut Self) -> T) -> T {
-        const SHARE: u32 = 4096;
-        if self.spent[class.index()] > SHARE || !self.has_budget() {
+        if self.spent[class.index()] > self.reach.share || !self.has_budget() {
             return T::default();
         }
         let start = self.state.work;
         let result = part(self);
-        self.spent[class.index()] += (self.state.work - start).min(SHARE.into()) as u32 + 1;
+        self.spent[class.index()] += (self.state.work - start).min(self.reach.share.into()) as u32 + 1;
         result
     }
 }

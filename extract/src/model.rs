@@ -77,6 +77,7 @@ pub struct Model {
     fixed: Vec<Formula>,
     per_run: Vec<Formula>,
     has_extras: bool,
+    noise: f32,
 }
 
 /// Why a text is not a cost model.
@@ -111,9 +112,13 @@ impl Model {
             let message = "the model needs a `[fixed]` or a `[per_run]` section".to_owned();
             return Err(ModelError::new(text, file.format.span(), message));
         }
+        if let Some(noise) = file.noise.as_ref().filter(|noise| !(0.0..1.0).contains(noise.get_ref())) {
+            return Err(ModelError::new(text, noise.span(), "`noise` is a share, from 0 up to but without 1".into()));
+        }
+        let noise = file.noise.map_or(0.0, Spanned::into_inner);
         let mut keys = file.fixed.iter().chain(&file.per_run).flat_map(|section| section.get_ref().keys());
         let has_extras = keys.any(|key| EXTRAS.contains(&key.get_ref().as_str()));
-        Ok(Model { fixed: formulas(text, file.fixed)?, per_run: formulas(text, file.per_run)?, has_extras })
+        Ok(Model { fixed: formulas(text, file.fixed)?, per_run: formulas(text, file.per_run)?, has_extras, noise })
     }
 
     /// The shipped model for a goal and an LLVM target triple, or a generic one. It is parsed on first use.
@@ -157,6 +162,10 @@ impl CostModel for Model {
     fn has_extras(&self) -> bool {
         self.has_extras
     }
+
+    fn noise(&self) -> f32 {
+        self.noise
+    }
 }
 
 #[derive(Deserialize)]
@@ -168,6 +177,7 @@ struct Header {
 #[serde(deny_unknown_fields)]
 struct File {
     format: Spanned<i64>,
+    noise: Option<Spanned<f32>>,
     fixed: Option<Section>,
     per_run: Option<Section>,
 }
@@ -337,6 +347,7 @@ mod tests {
             ("format = 1", "line 1: the model needs a `[fixed]` or a `[per_run]` section"),
             ("format = 2\n[fixed]\ndefault = 1", "line 1: format 2 is unknown; expected 1"),
             ("format = 2\n[latency]", "line 1: format 2 is unknown; expected 1"),
+            ("format = 1\nnoise = 1.5\n[fixed]\ndefault = 1", "line 2: `noise` is a share"),
             ("format = 1\n[fixd]", "line 2: unknown field `fixd`"),
             ("format = 1\n[fixed]\nfree = 0", "line 2: the section has neither `add` nor `default`"),
             ("format = 1\n[fixed]\nlaod = 1", "line 3: unknown operation `laod`; did you mean `load`?"),

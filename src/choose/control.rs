@@ -31,10 +31,7 @@ impl Change<'_> {
 impl Formulation<'_, '_, '_> {
     pub(super) fn add_reroute(&mut self, offer: usize, reroute: &Reroute) {
         let func = self.func();
-        let origin = match reroute.root {
-            Root::Exit(block, _) => block,
-            Root::Edge(edge, _) | Root::Splice(edge) => func[edge].from,
-        };
+        let origin = reroute.origin(func);
         let mut change = Change { reroute, origin, vacated: Vec::new() };
         for passage in reroute.passages.iter().rev() {
             let block = passage.block;

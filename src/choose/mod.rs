@@ -8,6 +8,7 @@ mod control;
 mod extras;
 mod picture;
 mod price;
+mod split;
 mod values;
 
 use cranelift_entity::packed_option::PackedOption;
@@ -21,6 +22,9 @@ use crate::place::{Change, Marks, Scene};
 
 /// An offer has to gain more than this, so that equal programs do not take turns.
 const INERTIA: phisat_extract::Cost = 1;
+
+/// How many things may be claimed of a block: three by a [`Need`], and the loop that it heads.
+const ASPECTS: u32 = 4;
 
 /// The offers to take, and the new values that they need.
 #[derive(Default)]
@@ -109,6 +113,7 @@ impl<'f, 's, 'a> Formulation<'f, 's, 'a> {
                 }
                 Change::Value { .. } => {}
                 Change::Control(reroute) => this.add_reroute(index, reroute),
+                Change::Split(split) => this.add_split(index, split),
             }
         }
         this
@@ -166,7 +171,7 @@ impl<'f, 's, 'a> Formulation<'f, 's, 'a> {
             Need::Present => (2, 0),
             Need::Gone => (2, 1),
         };
-        self.problem.claims.push(Claim { node, resource: block.as_u32() * 3 + aspect, purpose });
+        self.problem.claims.push(Claim { node, resource: block.as_u32() * ASPECTS + aspect, purpose });
     }
 
     fn joint(&mut self, a: Node, b: impl Into<Option<Node>>, cost: phisat_extract::Cost, child: Option<Class>) {

@@ -87,7 +87,7 @@ impl<'p, 'a, 'f> Painter<'p, 'a, 'f> {
         let subjects = values.chain(edges).chain(blocks).filter(|entry| !nodes[entry.0].is_empty()).collect();
         let private = scene.offers.iter().flat_map(|offer| match &offer.change {
             Change::Control(reroute) => &reroute.blocks[..],
-            Change::Value { .. } => &[],
+            Change::Value { .. } | Change::Split(_) => &[],
         });
         let shared = scene.shared_blocks.iter().map(|(&block, exit)| (block, exit));
         let new_exits = private.map(|(block, exit)| (*block, exit)).chain(shared).collect();
@@ -171,6 +171,7 @@ impl<'p, 'a, 'f> Painter<'p, 'a, 'f> {
                 Root::Exit(_, exit) => self.exit(&exit.effects, exit.terminator, &exit.edges),
                 Root::Edge(_, edge) | Root::Splice(edge) => self.destination(*edge),
             },
+            Some(Change::Split(split)) => format!("{} copies for the header", split.copies.len()),
             None => self.plain(class, node),
         };
         let is_active = |node: Node| self.solution.active[problem.class(node).index()] == Some(node);

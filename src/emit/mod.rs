@@ -4,6 +4,7 @@ mod debug;
 mod finish;
 mod repair;
 mod reroute;
+mod split;
 mod sweep;
 
 pub(crate) use self::debug::Anchors;
@@ -21,7 +22,7 @@ impl Scene<'_, '_> {
         // A new phi that gives way to an alternative has no claim on its block, whose edges may change.
         let replaced = choice.offers.iter().flat_map(|&index| match &self.offers[index].change {
             Change::Value { old, .. } => &old[..],
-            Change::Control(_) => &[],
+            Change::Control(_) | Change::Split(_) => &[],
         });
         let replaced: IndexSet<Value> = replaced.copied().collect();
         let (phis, others): (Vec<Value>, Vec<Value>) =
@@ -39,6 +40,8 @@ impl Scene<'_, '_> {
             if let Change::Control(reroute) = &offer.change {
                 self.draft.commit(reroute, &self.new_edges, &self.shared_blocks);
                 redefinitions.extend(reroute.passages.iter().flat_map(|passage| &passage.redefinitions));
+            } else if let Change::Split(split) = &offer.change {
+                redefinitions.extend(self.draft.split_header(split));
             }
         }
         for value in others {

@@ -80,17 +80,22 @@ impl Draft<'_> {
         self.func[block].exits.clear();
     }
 
-    /// Enters an edge among the `preds` of its target, and takes its flow from the edges it relieves.
-    fn attach(&mut self, edge: Edge, new: &NewEdge) {
-        let to = self.func[edge].to;
+    /// Enters an edge among the `preds` of its target, with these inputs for its phis.
+    pub(super) fn enter(&mut self, edge: Edge, inputs: &Args) {
+        let (to, func) = (self.func[edge].to, &mut self.func);
         self.stale[to] |= Stale::ROUND;
-        let func = &mut self.func;
         func[edge].index = func[to].preds.len() as u32;
         func[to].preds.push(edge);
-        for (index, &input) in new.inputs.iter().enumerate() {
+        for (index, &input) in inputs.iter().enumerate() {
             let phi = func[to].insts[index];
             func[phi].args.push(input);
         }
+    }
+
+    /// Enters a new edge, and takes its flow from the edges it relieves.
+    fn attach(&mut self, edge: Edge, new: &NewEdge) {
+        self.enter(edge, &new.inputs);
+        let (to, func) = (self.func[edge].to, &self.func);
         for &(origin, flow) in new.origins.iter().filter(|origin| origin.0 != edge && func[origin.0].to == to) {
             let taken = if new.origins.len() == 1 { self.flow[edge] } else { flow };
             self.flow[origin] = (self.flow[origin] - taken).max(0.0);

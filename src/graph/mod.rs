@@ -23,8 +23,9 @@ use crate::rewrite::{Budget, Opcodes, RuleId, Rules};
 #[derive(Default)]
 pub(crate) struct Graph {
     egraph: EGraph<ENode, Facts>,
-    /// Classes that gained a node after they had users, whose users may now match more rules.
-    grown: Vec<Id>,
+    /// Classes that gained a node after they had users, whose users may now match more rules. Each has the
+    /// opcodes that it gained, or all if it gained more than nodes.
+    grown: Vec<(Id, Opcodes)>,
     /// How many leaves stand for a use of `undef` or `poison`.
     indeterminates: u32,
 }

@@ -3,9 +3,9 @@
 use cranelift_entity::EntityRef;
 
 use super::{Graph, Id, Ids, Saturator};
-use crate::collections::IndexSet;
+use crate::collections::IndexMap;
 use crate::ir::{Block, Op, Opcode, Type};
-use crate::rewrite::{Form, Hints, Kind, Match, Ref, RuleId, Screen, Stage, repeats};
+use crate::rewrite::{Form, Hints, Kind, Match, Opcodes, Ref, RuleId, Screen, Stage, repeats};
 
 /// Rules apply to the results of rules this many times over before the rest is left to `saturate`.
 const MAX_DEPTH: u32 = 4;
@@ -19,6 +19,13 @@ const MAX_SWEEPS: usize = 3;
 const MAX_MATCHES: usize = 4;
 
 impl Graph {
+    /// Unites two classes whose users have met both in an earlier round.
+    pub fn reunite(&mut self, a: Id, b: Id) {
+        let grown = self.grown.len();
+        self.unite(a, b, None);
+        self.grown.truncate(grown);
+    }
+
     /// Unites two classes for a rule, or for the lowering itself.
     pub fn unite(&mut self, a: Id, b: Id, rule: Option<RuleId>) {
         let (a, b) = (self.find(a), self.find(b));
@@ -28,9 +35,12 @@ impl Graph {
         // The users of a constant gain nothing from its other nodes.
         let has_users = |class: Id| self.egraph[class].parents().len() > 0 && self.data(class).constant.is_none();
         let has_news = |class: Id| !self.data(class).forms.is_empty();
-        if has_users(a) && has_news(b) || has_users(b) && has_news(a) {
-            self.grown.push(a);
-        }
+        let news = |class: Id| match self.data(class) {
+            data if data.known.is_none() && !has_users(class) => data.opcodes,
+            _ => Opcodes::ALL,
+        };
+        let gains = [(a, b), (b, a)].into_iter().filter(|&(old, new)| has_users(old) && has_news(new));
+        self.grown.extend(gains.map(|(_, new)| news(new)).reduce(Opcodes::or).map(|news| (a, news)));
         self.egraph.analysis.uniting = rule.or(self.egraph.analysis.uniting);
         self.egraph.union(a, b);
     }
@@ -51,13 +61,13 @@ impl Saturator<'_> {
         let (class, is_new) = self.graph.insert(node, None, scope, self.cause);
         if is_new && self.depth < MAX_DEPTH {
             self.fuel = self.fuel.saturating_sub(1);
-            self.rewrite(class);
+            self.rewrite(class, Opcodes::ALL);
         }
         Some(self.graph.find(class))
     }
 
-    /// Applies every equality that matches at a node.
-    fn rewrite(&mut self, id: Id) {
+    /// Applies every equality that matches at a node, of those that look for one of `news` among its operands.
+    fn rewrite(&mut self, id: Id, news: Opcodes) {
         let (rules, node) = (self.rules, self.view(id));
         let is_known = self.graph.data(id).known.as_ref().is_some_and(|known| known.as_constant().is_some());
         let mut hints = if is_known { Hints::KNOWN } else { Hints::empty() };
@@ -74,6 +84,9 @@ impl Saturator<'_> {
         }
         self.depth += 1;
         for rule in rules.candidates(Stage::Equality, node.op, &screen) {
+            if news != Opcodes::ALL && !rule.looks_for.meets(news) {
+                continue;
+            }
             let collapses = rule.rhs.constant || matches!(rule.rhs.kind, Kind::Var(_) | Kind::Form(Form::Known, _));
             // Translating the result of a translation would unroll loops.
             if self.translating && rule.translates || !collapses && (self.fuel == 0 || self.one_step && self.depth > 1)
@@ -116,13 +129,21 @@ impl Saturator<'_> {
             }
             self.graph.egraph.rebuild();
             let graph = &mut *self.graph;
-            let grown: IndexSet<Id> =
-                std::mem::take(&mut graph.grown).into_iter().map(|class| graph.find(class)).collect();
-            let users: IndexSet<Id> = grown.iter().flat_map(|&class| graph.egraph[class].parents()).collect();
-            for user in users {
+            let mut grown = IndexMap::<Id, Opcodes>::default();
+            for (class, news) in std::mem::take(&mut graph.grown) {
+                *grown.entry(graph.find(class)).or_default() |= news;
+            }
+            let mut users = IndexMap::<Id, Opcodes>::default();
+            for (class, news) in grown {
+                for user in graph.egraph[class].parents() {
+                    // A node that has become its own operand may match by that alone.
+                    *users.entry(user).or_default() |= if graph.find(user) == class { Opcodes::ALL } else { news };
+                }
+            }
+            for (user, news) in users {
                 let data = self.graph.data(user);
                 if !data.suppliers.is_empty() && data.forms.contains(&user) {
-                    self.rewrite(user);
+                    self.rewrite(user, news);
                 }
             }
         }

@@ -47,7 +47,7 @@ impl Scene<'_, '_> {
     }
 
     /// The state where a block begins.
-    pub(super) fn entry_state(&self, block: Block) -> Option<Value> {
+    pub fn entry_state(&self, block: Block) -> Option<Value> {
         self.state_of(self.func()[block].insts[0])
     }
 

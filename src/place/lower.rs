@@ -61,8 +61,10 @@ impl Scene<'_, '_> {
             self.refine_operands(phi);
             self.gauge_unrest(phi);
             let leaf = self.class_of(phi);
-            if let Some(class) = self.add_node(phi) {
-                self.graph.unite(leaf, class, None);
+            match self.add_node(phi) {
+                Some(class) if self.is(phi, Marks::CALM) => self.graph.reunite(leaf, class),
+                Some(class) => self.graph.unite(leaf, class, None),
+                None => {}
             }
         }
     }
@@ -200,9 +202,13 @@ impl Scene<'_, '_> {
     pub(super) fn settle(&mut self, inst: Value) -> Option<(Value, Option<RuleId>)> {
         self.learn(inst);
         let is_effect = self.is_effect(inst);
+        let is_settled_phi =
+            self.is(inst, Marks::CALM) && self.func().code(inst) == Opcode::Phi && !self.is_known_constant(inst);
         // What an effect is replaced by is a state, so its result must be of no use. Edges need a pad.
         let is_pad = || matches!(self.func().code(inst), Opcode::LandingPad | Opcode::CleanupPad | Opcode::CatchPad);
-        if !is_effect || self.sites[inst].uses == 0 && !self.is(inst, Marks::NEW) && !is_pad() {
+        if !is_effect && !is_settled_phi
+            || is_effect && self.sites[inst].uses == 0 && !self.is(inst, Marks::NEW) && !is_pad()
+        {
             let stage = if is_effect { Stage::Effect } else { Stage::Value };
             if let Some((new, rule)) = self.first_result(stage, inst) {
                 return Some((new, Some(rule)));
@@ -306,6 +312,9 @@ impl Scene<'_, '_> {
             hints.set(Hints::KNOWN, self.known_here(inst).is_some_and(|known| known.as_constant().is_some()));
         } else if stage == Stage::Value {
             hints.set(Hints::KNOWN, self.is_known_constant(inst) || self.may_fold(inst));
+        } else {
+            let func = self.func();
+            hints.set(Hints::DOOMED, func.code(func.terminator(self.home(inst))) == Opcode::Unreachable);
         }
         hints
     }

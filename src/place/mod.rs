@@ -22,7 +22,7 @@ mod world;
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
-pub(crate) use self::control::{NewEdge, NewExit, Passage, Redefinitions, Reroute, Root};
+pub(crate) use self::control::{BlockCopy, NewEdge, NewExit, Passage, Redefinitions, Reroute, Root, Split};
 pub(crate) use self::offer::{Change, Offer};
 use self::site::Place;
 pub(crate) use self::site::{Marks, Site};

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Marks, Reroute, Scene};
+use super::{Marks, Reroute, Scene, Split};
 use crate::draft::Stale;
 use crate::ir::{Opcode, Traits, Value};
 use crate::rewrite::{RuleId, Stage};
@@ -24,6 +24,7 @@ pub(crate) enum Change {
         new: Value,
     },
     Control(Box<Reroute>),
+    Split(Box<Split>),
 }
 
 impl Scene<'_, '_> {
@@ -56,9 +57,12 @@ impl Scene<'_, '_> {
             }
         }
         for &block in &blocks {
-            self.offer_control(block);
+            if self.take_stock_of_exit(block) {
+                self.offer_control(block);
+            }
         }
         self.offer_pools();
+        self.offer_splits();
     }
 
     /// Gives the instructions that offers have just made alternatives of their own.

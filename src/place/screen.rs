@@ -25,6 +25,11 @@ impl Scene<'_, '_> {
         let hands_invalid = |edge| func.phis(block).iter().any(|&phi| is_invalid(func.input(phi, edge)));
         hints.set(Hints::HANDS_INVALID, edge.is_some_and(hands_invalid));
         hints.set(Hints::REPEATS, func.code(exit) != Opcode::Br || repeats(func[block].exits.iter()));
+        hints.set(Hints::ONE_TARGET, !matches!(func[block].exits[..], [a, b] if func[a].to != func[b].to));
+        let tests = matches!(func.code(exit), Opcode::Br | Opcode::Switch);
+        // Few rules ask this of the only way into a block, so there it is left to them.
+        let decides = |edge| hints.contains(Hints::SOLE) || self.is_known_on(edge, func.arg(exit, 0));
+        hints.set(Hints::DECIDES, tests && edge.is_some_and(decides));
         let operands = (0..self.arity(exit).min(8)).map(|index| {
             let operand = self.operand(exit.as_u32(), index);
             if !self.slot(exit, index).0 {
@@ -44,9 +49,9 @@ impl Scene<'_, '_> {
 
     /// The hints that follow from the instructions of a block.
     fn survey(&self, block: Block) -> Hints {
-        let (func, mut hints, mut fixed) = (self.func(), Hints::EMPTY | Hints::PURE, 0);
+        let (func, mut hints, mut size, mut fixed) = (self.func(), Hints::PURE, 0, 0);
         for &inst in func.body(block).iter().filter(|&&inst| !matches!(func.code(inst), Opcode::Phi | Opcode::Copy)) {
-            hints -= Hints::EMPTY;
+            size += 1;
             if fixed < 2 && !self.is_speculatable(inst) {
                 fixed += 1;
             }
@@ -61,6 +66,8 @@ impl Scene<'_, '_> {
                 hints |= Hints::NO_RETURN;
             }
         }
+        hints.set(Hints::EMPTY, size == 0);
+        hints.set(Hints::SHORT, size <= Hints::SHORT_SIZE);
         hints.set(Hints::ONE_EFFECT, fixed == 1);
         hints
     }

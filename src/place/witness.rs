@@ -11,7 +11,7 @@ use crate::choose::Choice;
 use crate::collections::IndexSet;
 use crate::explain::Watch;
 use crate::graph::Id;
-use crate::ir::{Opcode, Value};
+use crate::ir::{Edge, Opcode, Value};
 use crate::rewrite::{Ref, RuleId};
 
 /// What is about to be done without a choice.
@@ -67,7 +67,11 @@ impl Scene<'_, '_> {
             (Some(firing), ..) => vec![firing],
             (None, Change::Value { old, new }, rule) => self.firings_for(watch, old[0], *new, rule),
             (None, Change::Control(reroute), Some(rule)) => self.firings_of_reroute(watch, reroute, rule),
-            (None, Change::Control(_), None) => Vec::new(),
+            (None, Change::Split(split), Some(rule)) => {
+                let firing = |entry: &(Edge, usize)| watch.latest(rule, |firing| firing.subject == entry.0.as_u32());
+                split.entries.iter().filter_map(firing).collect()
+            }
+            (None, Change::Control(_) | Change::Split(_), None) => Vec::new(),
         }
     }
 

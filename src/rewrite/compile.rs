@@ -61,6 +61,7 @@ pub fn compile(id: RuleId, unites: bool, lhs: &Sexp, rhs: &Sexp, guards: &[Sexp]
         id,
         unites,
         translates: false,
+        looks_for: Opcodes::ALL,
         lhs: compiler.finish(left)?,
         guards: guards.into_iter().map(|guard| compiler.finish(guard)).collect::<Result<_>>()?,
         rhs: compiler.finish(right)?,
@@ -81,7 +82,7 @@ pub fn compile(id: RuleId, unites: bool, lhs: &Sexp, rhs: &Sexp, guards: &[Sexp]
         ));
     }
     check_types_are_bound(&rule, &rule.rhs)?;
-    rule.translates = rule.mentions(Form::On);
+    (rule.translates, rule.looks_for) = (rule.mentions(Form::On), Opcodes::below(&rule.lhs));
     Ok(rule)
 }
 

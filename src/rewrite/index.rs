@@ -57,7 +57,10 @@ fn stages(rule: &Rule) -> &'static [Stage] {
         Kind::Form(Form::Do, _) => !matches!(term.args[0].kind, Kind::Var(_)),
         Kind::Form(form, _) => {
             use Form::*;
-            matches!(form, Offset | Effect | Resize | On | Table | Hoist | Shared | Pool | Merge | MergeCases | With)
+            matches!(
+                form,
+                Offset | Effect | Resize | On | Table | Hoist | Shared | Through | Pool | Merge | MergeCases | With
+            )
         }
         _ => false,
     };

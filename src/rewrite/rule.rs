@@ -21,6 +21,8 @@ pub struct Rule {
     pub unites: bool,
     /// Whether it uses `on`.
     pub translates: bool,
+    /// The operations that its pattern takes apart below the root.
+    pub looks_for: Opcodes,
     pub lhs: Term,
     pub rhs: Term,
     pub guards: Vec<Term>,
@@ -115,6 +117,11 @@ impl Term {
             Kind::Form(form, _) => Some(form),
             _ => None,
         }
+    }
+
+    /// Its parts, if it is this word.
+    pub fn parts_of(&self, form: Form) -> Option<&[Term]> {
+        (self.form() == Some(form)).then_some(&self.args)
     }
 
     /// Whether it may stand for any number of operands.

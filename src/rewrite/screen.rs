@@ -19,6 +19,7 @@ impl Opcodes {
     const ONE: Opcodes = Opcodes(1 << 126);
     const MINUS_ONE: Opcodes = Opcodes(1 << 127);
     const NUMBERS: Opcodes = Opcodes::bit(Opcode::Int).or(Opcodes::ZERO).or(Opcodes::ONE).or(Opcodes::MINUS_ONE);
+    const CONSTANTS: Opcodes = Opcodes::with_trait(Traits::CONSTANT).or(Opcodes::NUMBERS);
     /// The constants that are undefined behaviour in some positions.
     pub const INVALID: Opcodes =
         Opcodes::bit(Opcode::Null).or(Opcodes::bit(Opcode::Undef)).or(Opcodes::bit(Opcode::Poison));
@@ -59,6 +60,21 @@ impl Opcodes {
         self.0 & other.0 != 0
     }
 
+    fn and(self, other: Opcodes) -> Opcodes {
+        Opcodes(self.0 & other.0)
+    }
+
+    /// What the operations below the root of a pattern can match.
+    pub(super) fn below(pattern: &Term) -> Opcodes {
+        fn within(term: &Term) -> Opcodes {
+            let is_operation = matches!(term.kind, Kind::Op(..) | Kind::OpVar { .. } | Kind::Form(Form::Offset, _));
+            let own = if is_operation { term.opcodes } else { Opcodes::default() };
+            term.args.iter().map(within).fold(own, Opcodes::or)
+        }
+        let is_root_too = matches!(pattern.form(), Some(Form::As | Form::Either));
+        pattern.args.iter().map(if is_root_too { Opcodes::below } else { within }).fold(Opcodes(0), Opcodes::or)
+    }
+
     fn is_within(self, other: Opcodes) -> bool {
         self.0 & !other.0 == 0
     }
@@ -94,7 +110,7 @@ impl Opcodes {
                 Form::AnyOf => Opcodes::of(Opcode::Or).or(Opcodes::of(Opcode::Select)),
                 Form::AllOf => Opcodes::of(Opcode::And).or(Opcodes::of(Opcode::Select)),
                 Form::Either => inner(0).or(inner(1)),
-                Form::As => Opcodes(inner(0).0 & inner(1).0),
+                Form::As => inner(0).and(inner(1)),
                 Form::From | Form::Into | Form::Do | Form::Runs | Form::Last => inner(1),
                 Form::Branch => Opcodes::of(Opcode::Br),
                 Form::Passing | Form::Use | Form::Handed => inner(0),
@@ -102,6 +118,12 @@ impl Opcodes {
             },
             _ => Opcodes::ALL,
         }
+    }
+}
+
+impl std::ops::BitOrAssign for Opcodes {
+    fn bitor_assign(&mut self, other: Opcodes) {
+        self.0 |= other.0;
     }
 }
 
@@ -119,20 +141,30 @@ bitflags! {
         const REPEATS = 1 << 3;
         /// It is an edge that hands one of [`Opcodes::INVALID`] to a phi.
         const HANDS_INVALID = 1 << 4;
-        const SOLE = 1 << 5;
-        const JOIN = 1 << 6;
-        const EMPTY = 1 << 7;
-        const PURE = 1 << 8;
+        /// It is an edge on which it is known how the branch or switch ahead goes.
+        const DECIDES = 1 << 5;
+        /// It is an effect in a block that ends in `unreachable`.
+        const DOOMED = 1 << 6;
+        const SOLE = 1 << 7;
+        const JOIN = 1 << 8;
+        const EMPTY = 1 << 9;
+        /// Its `size` is at most [`Hints::SHORT_SIZE`].
+        const SHORT = 1 << 10;
+        const PURE = 1 << 11;
         /// Just one of its instructions cannot be speculated.
-        const ONE_EFFECT = 1 << 9;
+        const ONE_EFFECT = 1 << 12;
         /// An instruction with a state has one of [`Opcodes::INVALID_OR_ZERO`] as its first or second value.
-        const USES_INVALID = 1 << 10;
+        const USES_INVALID = 1 << 13;
         /// It has a call that never returns.
-        const NO_RETURN = 1 << 11;
+        const NO_RETURN = 1 << 14;
+        /// It does not end in a branch to two blocks.
+        const ONE_TARGET = 1 << 15;
     }
 }
 
 impl Hints {
+    pub const SHORT_SIZE: usize = 4;
+
     /// What a rule needs of whatever matches `pattern`, which is a part of its left-hand side.
     fn needed_of(pattern: &Term, rule: &Rule) -> Hints {
         let inner = |index: usize| Hints::needed_of(&pattern.args[index], rule);
@@ -159,12 +191,41 @@ impl Hints {
         hints.set(Hints::TWINS, hoists_to(Form::Meeting));
         hints.set(Hints::ARM, hoists_to(Form::Fork));
         for guard in &rule.guards {
-            let by_form = [(Form::Sole, Hints::SOLE), (Form::Empty, Hints::EMPTY), (Form::Pure, Hints::PURE)];
+            let by_form = [
+                (Form::Sole, Hints::SOLE),
+                (Form::Empty, Hints::EMPTY),
+                (Form::Pure, Hints::PURE),
+                (Form::Doomed, Hints::DOOMED),
+            ];
             hints.extend(by_form.into_iter().filter(|pair| asks(guard, pair.0)).map(|pair| pair.1));
             if guard.form() == Some(Form::Unless) && asks(&guard.args[0], Form::Sole) {
                 hints |= Hints::JOIN;
             }
+            if let (&Kind::Op(op, _), [size, Term { kind: Kind::Number(most), .. }]) = (&guard.kind, &guard.args[..])
+                && op == Op::icmp(Predicate::Ule)
+                && asks(size, Form::Size)
+                && (0..=Hints::SHORT_SIZE as i128).contains(most)
+            {
+                hints |= Hints::SHORT;
+            }
         }
+        hints
+    }
+
+    /// What the guards of a rule need of the exit that matches `root`.
+    fn asked_of_exit(root: &Term, rule: &Rule) -> Hints {
+        let is = |term: &Term, pattern: &Term| matches!(term.kind, Kind::Var(_)) && term.kind == pattern.kind;
+        let is_decided = |guard: &Term| {
+            let Some([_, known]) = guard.parts_of(Form::Let) else { return false };
+            let on = known.parts_of(Form::Known).and_then(|known| known[0].parts_of(Form::On));
+            let edge_and_on = rule.lhs.parts_of(Form::Into).zip(on);
+            edge_and_on.is_some_and(|(into, on)| is(&on[0], &into[0]) && is(&on[1], &root.args[0]))
+        };
+        let meets = |guard: &Term| matches!((guard.parts_of(Form::Meet), &root.args[..]), (Some([a, b]), [_, t, f]) if is(a, t) && is(b, f));
+        let code = if let Kind::Op(op, _) = root.kind { op.code } else { return Hints::empty() };
+        let mut hints = Hints::empty();
+        hints.set(Hints::DECIDES, matches!(code, Opcode::Br | Opcode::Switch) && rule.guards.iter().any(is_decided));
+        hints.set(Hints::ONE_TARGET, code == Opcode::Br && rule.guards.iter().any(meets));
         hints
     }
 
@@ -216,7 +277,7 @@ impl Screen {
     /// What a rule needs of a subject whose node is to match `root`.
     pub(super) fn needed_by(rule: &Rule, root: &Term) -> Screen {
         let mut hints = [Hints::empty(); 5];
-        hints[0] = Hints::needed_of(&rule.lhs, rule);
+        hints[0] = Hints::needed_of(&rule.lhs, rule) | Hints::asked_of_exit(root, rule);
         let of_edge = |edge: &Term| Hints::needed_of(edge, rule) - Hints::HANDS_INVALID;
         let operands = &fixed_operands(root)[..fixed_operands(root).len().min(3)];
         for (position, operand) in operands.iter().enumerate() {
@@ -230,7 +291,20 @@ impl Screen {
         if let (Some(Form::Branch), [_, _, taken, other]) = (root.form(), &root.args[..]) {
             hints[4] = of_edge(taken) | of_edge(other);
         }
-        Screen { hints, operands: Screen::operands_for(root) }
+        let mut needs = Screen::operands_for(root);
+        let is_constant = |operand: &Term| {
+            let variable = operand.parts_of(Form::From).map_or(operand, |from| &from[1]);
+            let asks = |guard: &Term| guard.parts_of(Form::Const).is_some_and(|it| it[0].kind == variable.kind);
+            matches!(variable.kind, Kind::Var(_)) && rule.guards.iter().any(asks)
+        };
+        for (need, _) in needs.iter_mut().zip(operands).filter(|(_, operand)| is_constant(operand)) {
+            *need = need.and(Opcodes::CONSTANTS);
+        }
+        // Both sides of an `as` speak of the same node.
+        if let Some(used) = rule.lhs.parts_of(Form::As).and_then(|sides| sides[1].parts_of(Form::Using)) {
+            needs[3] = used[0].opcodes;
+        }
+        Screen { hints, operands: needs }
     }
 
     /// What a pattern alone needs of the operands of a node.

@@ -73,6 +73,7 @@ forms! {
     Inline      "inline"       "EX>X"     [RESULT PLACE];
     Via         "via"          "EX>E"     [RESULT PLACE];
     Shared      "shared"       "EE>E"     [RESULT PLACE];
+    Through     "through"      "EE>E"     [RESULT PLACE];
     Block       "block"        "X>E"      [RESULT PLACE];
     Pool        "pool"         "xX>X"     [RESULT PLACE];
     Merge       "merge"        "1EE>E"    [RESULT PLACE];
@@ -130,6 +131,7 @@ forms! {
     NoUnwind    "nounwind"     "a>1"      [RESULT PLACE STATIC];
     CleanupOnly "cleanup-only" "a>1"      [RESULT PLACE STATIC];
     Sole        "sole"         "E>1"      [RESULT PLACE STATIC];
+    Header      "header"       "E>1"      [RESULT PLACE STATIC];
     Empty       "empty"        "E>1"      [RESULT PLACE STATIC];
     Pure        "pure"         "E>1"      [RESULT PLACE STATIC];
     Returns     "returns"      "E>1"      [RESULT PLACE STATIC];

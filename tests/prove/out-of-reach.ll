@@ -148,3 +148,20 @@ define void @before-unreachable(ptr %p) {
   store i32 1, ptr %p
   unreachable
 }
+
+define void @thread-loop(i1 %again) {
+entry:
+  br label %loop
+loop:
+  %state = phi i8 [ 0, %entry ], [ 1, %opening ], [ 2, %closing ]
+  switch i8 %state, label %done [ i8 0, label %opening
+                                  i8 1, label %closing ]
+opening:
+  call void @first()
+  br label %loop
+closing:
+  call void @second()
+  br label %loop
+done:
+  ret void
+}

@@ -2,12 +2,9 @@
 
 use cranelift_entity::EntityRef;
 
-use super::{Search, moves};
+use super::{Reach, Search};
 use crate::Class;
 use crate::index::User;
-
-/// Through how many users that cannot switch an eviction may reach.
-pub(super) const DEPTH: u32 = 2;
 
 impl Search<'_> {
     /// The shared classes a little below those that have alternatives, nearest first.
@@ -16,7 +13,7 @@ impl Search<'_> {
         let mut seen = vec![false; self.spent.len()];
         let mut found: Vec<_> = self.open.iter().copied().filter(|&class| state.is_live(class)).collect();
         let (sources, mut level) = (found.len(), 0);
-        for _ in 0..=DEPTH {
+        for _ in 0..=Reach::FAR.eviction {
             for position in std::mem::replace(&mut level, found.len())..found.len() {
                 let Some(node) = state.choice(found[position]) else { continue };
                 found.extend(state.needs(node).filter(|child| !std::mem::replace(&mut seen[child.index()], true)));
@@ -77,9 +74,9 @@ impl Search<'_> {
     /// Ends one use of a class that is being evicted, in the cheapest way.
     fn dislodge(&mut self, user: User, depth: u32) -> bool {
         let [first, second] = user.map(|node| self.index.problem.class(node));
-        self.improve(first, moves::DEPTH - 1);
-        if second != first && self.improve(second, moves::DEPTH - 1) {
-            self.improve(first, moves::DEPTH - 1);
+        self.improve(first, self.reach.dislodging);
+        if second != first && self.improve(second, self.reach.dislodging) {
+            self.improve(first, self.reach.dislodging);
         }
         if depth == 0 {
             return !self.state.uses(user);

@@ -57,6 +57,9 @@ impl State<'_> {
             return;
         }
         let Some(component) = self.component(suspect) else { return };
+        if self.is_anchored(suspect, component) {
+            return;
+        }
         let (index, problem) = (self.index, self.index.problem);
         let (mut group, mut links) = (std::mem::take(&mut self.scratch.group), std::mem::take(&mut self.scratch.links));
         let position = |group: &[(Node, u32)], node| group.iter().position(|member| member.0 == node);
@@ -95,6 +98,33 @@ impl State<'_> {
         group.drain(..).filter(|member| member.1 == 0).for_each(|(node, _)| self.deactivate(node));
         links.clear();
         (self.scratch.group, self.scratch.links) = (group, links);
+    }
+
+    /// Whether a short way leads up from a class, through active users, out of its component.
+    fn is_anchored(&mut self, class: Class, component: u32) -> bool {
+        let index = self.index;
+        self.scratch.stack.clear();
+        self.scratch.stack.push(class);
+        let mut next = 0;
+        while let Some(&class) = self.scratch.stack.get(next).filter(|_| next < SMALL) {
+            next += 1;
+            for &user in index.users(class).iter().take(SMALL) {
+                self.work += 1;
+                if !self.uses(user) {
+                    continue;
+                }
+                let owners = user.map(|node| index.problem.class(node));
+                match owners.map(|owner| (self.component(owner) == Some(component)).then_some(owner)) {
+                    [None, None] => return true,
+                    [Some(a), Some(b)] if a != b => {}
+                    [Some(owner), _] | [_, Some(owner)] if !self.scratch.stack.contains(&owner) => {
+                        self.scratch.stack.push(owner);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        false
     }
 
     /// The position of a live class in the group, which it joins if it may.

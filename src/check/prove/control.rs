@@ -283,8 +283,13 @@ impl Case<'_> {
 
     /// Entering the head of a loop changes values, but the engine never copies such a block.
     fn time_after(&self, edge: Id) -> Time {
-        let is_edge =
-            |it: &Syntax| matches!(it.kind, Kind::Var(slot) if self.slots[usize::from(slot)] == Bound::Node(edge));
+        let is_edge = |it: &Syntax| {
+            let Kind::Var(slot) = it.kind else { return false };
+            match &self.slots[usize::from(slot)] {
+                Bound::List(items) => items.contains(&Bound::Node(edge)),
+                bound => *bound == Bound::Node(edge),
+            }
+        };
         let copies =
             |it: &Syntax| matches!(it.form(), Some(Form::Inline | Form::Via | Form::Shared)) && is_edge(&it.args[0]);
         self.time.iter().copied().chain((!self.rule.rhs.contains(&copies)).then_some(edge)).collect()

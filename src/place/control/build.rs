@@ -16,6 +16,16 @@ pub(super) fn reroute(matched: &mut Match<Scene>, rule: &Rule, block: Block, edg
         matched.world.enlist(rule.id, Value::from_u32(parts[0]), Value::from_u32(parts[1]));
         return None;
     }
+    if rhs.form() == Some(Form::Through) {
+        let (mut path, mut rest) = (super::split::Path::new(), rhs);
+        while let Some([edge, onward]) = rest.parts_of(Form::Through) {
+            path.push(old_edge(matched, edge)?);
+            rest = onward;
+        }
+        path.push(old_edge(matched, rest)?);
+        (edge == Some(path[0])).then(|| matched.world.enlist_path(rule.id, path));
+        return None;
+    }
     let outer = matched.world.place;
     matched.world.place.host = Some(block);
     let root = match edge {

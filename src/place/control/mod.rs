@@ -10,15 +10,17 @@ mod obstacle;
 mod patterns;
 mod pool;
 mod shared;
+mod split;
 mod tidy;
 mod twin;
 
 use smallvec::SmallVec;
 
 pub(super) use self::patterns::{judge_form, match_form};
+pub(crate) use self::split::{BlockCopy, Split};
 use super::{Change, Marks, Offer, Place, Scene};
 use crate::collections::{HashMap, IndexMap};
-use crate::ir::{Args, Block, Edge, Role, Value};
+use crate::ir::{Args, Block, Edge, Function, Role, Value};
 use crate::rewrite::{Hints, Match, RuleId, Stage};
 
 type Edges = SmallVec<[Edge; 4]>;
@@ -81,6 +83,16 @@ pub(crate) struct Reroute {
     pub pooled: Option<(Value, Value)>,
 }
 
+impl Reroute {
+    /// The block that it starts in.
+    pub fn origin(&self, func: &Function) -> Block {
+        match self.root {
+            Root::Exit(block, _) => block,
+            Root::Edge(edge, _) | Root::Splice(edge) => func[edge].from,
+        }
+    }
+}
+
 /// A block whose copy is being built.
 struct Frame {
     edge: Edge,
@@ -109,6 +121,8 @@ pub(super) struct Builder {
     shared: HashMap<Edge, Option<(Block, Redefinitions)>>,
     /// The blocks that may be pooled, by how they end.
     pools: IndexMap<pool::Ending, Vec<pool::Member>>,
+    /// The paths through each header, with the rule that found the first.
+    splits: IndexMap<Block, (RuleId, split::Paths)>,
     /// A block for each hash of contents.
     twins: HashMap<u64, Block>,
 }

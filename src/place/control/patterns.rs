@@ -117,6 +117,7 @@ pub(in crate::place) fn judge_form(matched: &mut Match<Scene>, term: &Term) -> O
             return Some(Known::constant(matched.number_type(term).bits()?, scene.short_body(block)?.count() as u128));
         }
         Form::Sole => func[block].preds.len() == 1,
+        Form::Header => scene.cfg.is_header(block),
         Form::Empty => scene.short_body(block).is_some_and(|mut body| body.next().is_none()),
         Form::Pure => scene.short_body(block).is_some_and(|mut body| body.all(|inst| scene.may_run_early(inst))),
         Form::Returns => returns(),

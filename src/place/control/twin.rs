@@ -57,6 +57,7 @@ impl Scene<'_, '_> {
                 && (!is_unique || func.code(inst) == Opcode::LandingPad)
         };
         data.insts.len() <= MAX_INSTRUCTIONS
+            && data.exits.iter().take(MAX_EXITS).all(|&edge| func[func[edge].to].preds.len() > 1)
             && data.exits.len() <= MAX_EXITS
             && !data.preds.is_empty()
             && !self.cfg.is_header(block)

@@ -147,6 +147,12 @@ impl Scene<'_, '_> {
         self.known_in(value, View { place: self.place, path: &self.facts.path, depth: MAX_DEPTH + 1 })
     }
 
+    /// Whether a value will be a known number once an edge is taken.
+    pub(in crate::place) fn is_known_on(&self, edge: Edge, value: Value) -> bool {
+        let known = self.known_in(value, View { place: self.place_on(edge), path: &[edge], depth: MAX_DEPTH + 1 });
+        known.is_some_and(|known| known.as_constant().is_some())
+    }
+
     pub(in crate::place) fn compare_here(&self, predicate: Predicate, a: Value, b: Value) -> Option<bool> {
         self.compare_in(predicate, a, b, View { place: self.place, path: &self.facts.path, depth: MAX_DEPTH })
     }

@@ -14,6 +14,14 @@ impl Scene<'_, '_> {
         match change {
             Change::Value { old, new } => self.replacement(names, old, *new),
             Change::Control(reroute) => self.reroute(names, reroute),
+            Change::Split(split) => {
+                let (func, mut items) = (self.func(), vec![Item::Block(split.header)]);
+                items.extend(split.vacated.iter().map(|&block| Item::Block(block)));
+                items.extend(split.entries.iter().map(|entry| Item::Exit(func[entry.0].from)));
+                let header = names.block(func, split.header);
+                let summary = format!("each way into {header} goes past its switch, through copies");
+                Step { summary, items, ..Step::default() }
+            }
         }
     }
 
