@@ -47,9 +47,9 @@ def builds(setup: Setup) -> Table:
     return table.add_means()
 
 
-def phisat_environment(setup: Setup) -> list[Argument]:
+def phisat_environment(rules: Path | None = None) -> list[Argument]:
     """What goes before a command that runs `phisat cc`."""
-    flags = ["--strict", *(["--rules", str(setup.rules.resolve())] if setup.rules else [])]
+    flags = ["--strict", *(["--rules", str(rules.resolve())] if rules else [])]
     return ["env", f"PHISAT_CLANG={CLANG}", f"PHISAT_FLAGS={shlex.join(flags)}"]
 
 
@@ -57,7 +57,8 @@ def _build(setup: Setup, system: System, compiler: str, level: str) -> Usage:
     folder = setup.scratch / "lz4"
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(crates()["lz4-sys"] / "liblz4", folder)
-    command, lz4 = system(folder, [*phisat_environment(setup), "MAKEFLAGS=", f"CC={compiler}", f"CFLAGS={level}"])
+    environment = [*phisat_environment(setup.rules), "MAKEFLAGS=", f"CC={compiler}", f"CFLAGS={level}"]
+    command, lz4 = system(folder, environment)
     [usage] = best_usage([command], runs=1)
     original, packed, unpacked = folder / "lib" / "lz4.c", folder / "packed.lz4", folder / "unpacked"
     for strength in ("-1", "-9", "-12"):

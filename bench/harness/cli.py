@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from . import builds, diff, extraction, faults, quality, resources, sizes, suite
+from . import builds, commands, diff, extraction, faults, quality, resources, sizes, suite
 from .corpus import Corpus
 from .llvm import PEERS, Llvm
 from .process import ROOT, CommandError, note
@@ -32,6 +32,7 @@ MEASURES: dict[str, Callable[[Setup, Namespace], Iterable[Table]]] = {
     "extractors": lambda setup, _: [extraction.extractors(setup)],
     "saturation": lambda setup, _: [extraction.saturation(setup)],
     "builds": lambda setup, _: [builds.builds(setup)],
+    "commands": lambda setup, _: [commands.commands(setup)],
     "tests": lambda setup, args: suite.tests(setup, args.llvm_tests, args.verbose),
 }
 
