@@ -16,8 +16,8 @@ use crate::rewrite::Rules;
 use crate::trail::Trail;
 
 /// A cost model's noise sets in at this many instructions, and grows up to this many.
-const QUIET_LENGTH: usize = 32;
-const NOISY_LENGTH: usize = 2048;
+const QUIET_LENGTH: usize = 16;
+const NOISY_LENGTH: usize = 1024;
 /// Tidying is repeated this often between rounds, for what it leaves unused is swept only afterwards.
 const MAX_TIDYINGS: u32 = 3;
 

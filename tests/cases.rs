@@ -187,9 +187,7 @@ fn run(command: &mut Command, input: &str) -> Result<(String, String)> {
 }
 
 fn is_reducible(func: &Function) -> bool {
-    let cfg = Cfg::new(func);
-    let mut edges = cfg.rpo().iter().flat_map(|&block| &func[block].exits);
-    edges.all(|&edge| !cfg.is_retreating(func, edge) || cfg.dominates(func[edge].to, func[edge].from))
+    Cfg::new(func).is_reducible(func)
 }
 
 fn is_debug_record(line: &str) -> bool {

@@ -76,7 +76,7 @@ fn a_long_function_has_to_gain_more_than_the_noise() {
         optimize(Options { cost, ..Options::default() }, &text).unwrap().1.changed
     };
     assert_eq!(
-        [is_changed(50, Cost::Speed), is_changed(70, Cost::Speed), is_changed(70, Cost::Count)],
+        [is_changed(20, Cost::Speed), is_changed(40, Cost::Speed), is_changed(40, Cost::Count)],
         [true, false, true]
     );
 }

@@ -154,7 +154,7 @@ pub trait CostModel: Send + Sync {
     }
 
     /// The share of its cost that a function has to save for each time that its length doubles, from
-    /// 32 to 2,048 instructions. Any change to a long function has its registers assigned anew.
+    /// 16 to 1,024 instructions. Any change to a long function has its registers assigned anew.
     fn noise(&self) -> f32 {
         0.0
     }

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use phisat::Report;
 use phisat::check::{Context, Solver, ValidateOptions, Verdict, validate};
+use phisat::ir::Cfg;
 use phisat::llvm::Module;
 
 use crate::campaign::Finding;
@@ -57,6 +58,9 @@ impl Case {
             let result = written_with(&module, self.index, printed);
             let after = Module::parse(result.as_bytes()).and_then(|module| module.function(self.index));
             let after = after.map_err(|cause| Fault::new("the result cannot be read", cause))?;
+            if let [true, false] = [&before, &after].map(|func| Cfg::new(func).is_reducible(func)) {
+                return Err(Fault::new("a second entry", "a loop has become irreducible"));
+            }
             let contexts = [&self.text, &result].map(|text| Context::new(text));
             let options = ValidateOptions { modules: Some(contexts.each_ref()), trials, solver, ..Default::default() };
             match validate(&before, &after, &options) {

@@ -163,6 +163,12 @@ impl Cfg {
         self.position(block).is_header
     }
 
+    /// Whether every loop has one entry.
+    pub fn is_reducible(&self, func: &Function) -> bool {
+        let mut edges = self.rpo.iter().flat_map(|&block| &func[block].exits);
+        edges.all(|&edge| !self.is_retreating(func, edge) || self.dominates(func[edge].to, func[edge].from))
+    }
+
     /// The dominance frontier of every block.
     pub fn frontiers(&self, func: &Function) -> Frontiers {
         Frontiers::new(func, self)

@@ -1,6 +1,6 @@
 @g = global [16 x i32] zeroinitializer, align 8
 @h = global [16 x i32] zeroinitializer, align 8
-@fixed = constant [8 x i32] [i32 1, i32 0, i32 7, i32 -1, i32 2, i32 2, i32 300, i32 5], align 8
+@fixed = private constant [8 x i32] [i32 1, i32 0, i32 7, i32 -1, i32 2, i32 2, i32 300, i32 5], align 8
 @slot = global ptr null, align 8
 @caught = external constant ptr
 declare void @see.i1(i1) nounwind willreturn

@@ -90,10 +90,7 @@ impl Scene<'_, '_> {
             (copies.len() <= MAX_COPIES).then_some(())?;
         }
         let (skeleton, cfg) = self.skeleton(&entries, &copies);
-        let has_one_entry = |(edge, data): (Edge, &crate::ir::EdgeData)| {
-            !cfg.is_retreating(&skeleton, edge) || cfg.dominates(data.to, data.from)
-        };
-        if cfg.is_reachable(header) || !skeleton.edges.iter().all(has_one_entry) {
+        if cfg.is_reachable(header) || !cfg.is_reducible(&skeleton) {
             return None;
         }
         entries.retain(|entry| cfg.is_reachable(func[entry.0].from));
