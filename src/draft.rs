@@ -74,6 +74,8 @@ impl<'a> Draft<'a> {
         func.pools.types.insert(Type::int(8));
         let steps = BASE_STEPS + STEPS_PER_ITEM * (func.instruction_count() + func.edges.len());
         let is_thrifty = func.instruction_count() > MAX_SHORT;
+        let mut examined = SecondaryMap::new();
+        examined.resize(func.values.len());
         let budget = Budget::new(steps, rules.list().len());
         Draft {
             func,
@@ -83,7 +85,7 @@ impl<'a> Draft<'a> {
             flow,
             stale: SecondaryMap::with_default(Stale::all()),
             is_thrifty,
-            examined: SecondaryMap::new(),
+            examined,
             unplaced: Vec::new(),
             applied: vec![0; rules.list().len()],
             changes: 0,

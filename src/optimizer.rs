@@ -9,15 +9,12 @@ use crate::draft::{Draft, Stale};
 use crate::emit::Anchors;
 use crate::explain::Watcher;
 use crate::ir::{self, Cfg, Function, Modes, VerifyError};
-use crate::pace::Pace;
+use crate::pace::{Pace, noise};
 use crate::place::{Redefinitions, Scene};
 use crate::report::Report;
 use crate::rewrite::Rules;
 use crate::trail::Trail;
 
-/// A cost model's noise sets in at this many instructions, and grows up to this many.
-const QUIET_LENGTH: usize = 16;
-const NOISY_LENGTH: usize = 1024;
 /// Tidying is repeated this often between rounds, for what it leaves unused is swept only afterwards.
 const MAX_TIDYINGS: u32 = 3;
 
@@ -209,9 +206,9 @@ impl Optimizer {
     ) -> Result<i64, Error> {
         draft.clear_up(&cfg, &[]);
         let mut cfg = tidy(draft, cfg);
-        let mut pace = Pace::new(draft, &self.options);
+        let mut pace = Pace::new(draft, &self.options, model, (report.cost_before * 1000.0) as i64);
         report.stop = loop {
-            if let Err(stop) = pace.advance(draft, &cfg, || Prices { model, draft }.total()) {
+            if let Err(stop) = pace.advance(draft, &cfg) {
                 break stop;
             }
             let changes = draft.changes;
@@ -222,7 +219,7 @@ impl Optimizer {
             }
         };
         report.rounds = pace.rounds;
-        Ok(Prices { model, draft }.total())
+        Ok(pace.cost(draft))
     }
 
     fn round(&self, draft: &mut Draft, cfg: &Cfg, model: &dyn CostModel) -> Result<Redefinitions, Error> {
@@ -231,12 +228,6 @@ impl Optimizer {
         scene.witness_choice(&choice, model, &*self.options.extractor);
         Ok(scene.emit(&choice))
     }
-}
-
-/// How far the cost of a function may be off after any change. A short one has registers to spare.
-fn noise(model: &dyn CostModel, cost: i64, instructions: usize) -> i64 {
-    let doublings = (instructions.clamp(QUIET_LENGTH, NOISY_LENGTH) / QUIET_LENGTH).ilog2();
-    (cost as f32 * model.noise() * doublings as f32) as i64
 }
 
 /// Lowers a function into the e-graph, applies the rules, and gathers what they offer.

@@ -1,47 +1,81 @@
 //! When the rounds on a function end.
 
-use phisat_extract::Cost;
+use phisat_extract::{Cost, CostModel};
 
 use crate::Options;
+use crate::choose::Prices;
 use crate::draft::{Draft, Stale};
 use crate::ir::Cfg;
 use crate::report::Stop;
 
 /// A round may start until those before it have been over the function once, and this many instructions more.
 const ALLOWANCE: usize = 128;
-/// Gains are looked for after this many rounds, which few functions reach.
-const SURE_ROUNDS: u32 = 2;
-/// Rounds then go on this long without a gain, for one change may only open the way for another.
+/// Rounds go on this long without a gain, for one change may only open the way for another.
 const MAX_IDLE_ROUNDS: u32 = 2;
+/// Idle rounds are counted only after this many, which spares most functions being priced.
+const SURE_ROUNDS: u32 = 2;
+/// A cost model's noise sets in at this many instructions, and grows up to this many.
+const QUIET_LENGTH: usize = 16;
+const NOISY_LENGTH: usize = 1024;
+/// A round gains about a tenth of what the one before did. After a gain of less than this many times
+/// the noise, the next would be lost in it.
+const PROMISING: f32 = 2.5;
 
-pub(crate) struct Pace {
+/// How far the cost of a function may be off after any change. A short one has registers to spare.
+pub(crate) fn noise(model: &dyn CostModel, cost: Cost, instructions: usize) -> Cost {
+    let doublings = (instructions.clamp(QUIET_LENGTH, NOISY_LENGTH) / QUIET_LENGTH).ilog2();
+    (cost as f32 * model.noise() * doublings as f32) as Cost
+}
+
+pub(crate) struct Pace<'m> {
     pub rounds: u32,
     max_rounds: u32,
+    model: &'m dyn CostModel,
     /// The instructions that rounds may still go over.
     allowance: usize,
-    least_cost: Cost,
+    /// What a round has to gain for another to follow, if anything.
+    least_gain: Cost,
+    /// The last cost that was worked out, with the number of changes before it.
+    priced: (Cost, Option<usize>),
     idle_rounds: u32,
 }
 
-impl Pace {
-    pub fn new(draft: &Draft, options: &Options) -> Pace {
-        let allowance = (ALLOWANCE + draft.func.instruction_count()).saturating_mul(options.budget as usize);
-        Pace { rounds: 0, max_rounds: options.max_rounds, allowance, least_cost: Cost::MAX, idle_rounds: 0 }
+impl<'m> Pace<'m> {
+    /// `before` is the cost of the input.
+    pub fn new(draft: &Draft, options: &Options, model: &'m dyn CostModel, before: Cost) -> Pace<'m> {
+        let instructions = draft.func.instruction_count();
+        let noise = if draft.is_thrifty { noise(model, before, instructions) } else { 0 };
+        Pace {
+            rounds: 0,
+            max_rounds: options.max_rounds,
+            model,
+            allowance: (ALLOWANCE + instructions).saturating_mul(options.budget as usize),
+            least_gain: (noise as f32 * PROMISING) as Cost,
+            priced: (before, None),
+            idle_rounds: 0,
+        }
+    }
+
+    /// The cost of the function as it is now.
+    pub fn cost(&mut self, draft: &Draft) -> Cost {
+        if self.priced.1 != Some(draft.changes) {
+            self.priced = (Prices { model: self.model, draft }.total(), Some(draft.changes));
+        }
+        self.priced.0
     }
 
     /// Counts one more round, unless there is a reason to stop.
-    pub fn advance(&mut self, draft: &Draft, cfg: &Cfg, cost: impl FnOnce() -> Cost) -> Result<(), Stop> {
+    pub fn advance(&mut self, draft: &Draft, cfg: &Cfg) -> Result<(), Stop> {
         if let Some(rule) = draft.budget.is_spent().then(|| draft.budget.hungriest()).flatten() {
             return Err(Stop::Budget { rule: draft.rules.info(rule).name.clone() });
         } else if !draft.is_stale(cfg, Stale::ROUND) {
             return Err(Stop::Saturated);
         } else if self.rounds == self.max_rounds || self.allowance == 0 {
             return Err(Stop::RoundLimit);
-        } else if self.rounds > SURE_ROUNDS {
-            let cost = cost();
-            self.idle_rounds = if cost < self.least_cost { 0 } else { self.idle_rounds + 1 };
-            self.least_cost = self.least_cost.min(cost);
-            if self.idle_rounds > MAX_IDLE_ROUNDS {
+        } else if self.rounds > if self.least_gain > 0 { 0 } else { SURE_ROUNDS } {
+            let gain = self.priced.0 - self.cost(draft);
+            self.idle_rounds = if gain > 0 { 0 } else { self.idle_rounds + 1 };
+            if self.idle_rounds > MAX_IDLE_ROUNDS || self.least_gain > 0 && gain < self.least_gain {
                 return Err(Stop::NoGain);
             }
         }

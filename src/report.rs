@@ -30,7 +30,7 @@ pub struct Report {
 pub enum Stop {
     /// The last round found nothing to change.
     Saturated,
-    /// The last rounds changed the function without making it cheaper.
+    /// The last rounds made the function no cheaper, or too little so to stand out from the cost model's noise.
     NoGain,
     /// It reached [`Options::max_rounds`](crate::Options::max_rounds), or the rounds that its size allows.
     RoundLimit,

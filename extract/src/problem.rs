@@ -69,6 +69,12 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// A problem without classes that has room for this many nodes.
+    pub fn with_capacity(nodes: usize) -> Problem {
+        let (children, joints) = (Vec::with_capacity(nodes * 3 / 2), Vec::with_capacity(nodes / 4));
+        Problem { nodes: PrimaryMap::with_capacity(nodes), children, joints, ..Problem::default() }
+    }
+
     /// Adds a class without nodes.
     pub fn add_class(&mut self) -> Class {
         self.classes += 1;

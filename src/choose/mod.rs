@@ -82,12 +82,12 @@ pub(crate) fn choose(scene: &Scene, model: &dyn CostModel, extractor: &dyn phisa
 impl<'f, 's, 'a> Formulation<'f, 's, 'a> {
     pub fn new(scene: &'f Scene<'s, 'a>, model: &'f dyn CostModel) -> Self {
         let mut this = Formulation {
-            problem: Problem::default(),
+            problem: Problem::with_capacity(scene.func().values.len() + scene.func().edges.len()),
             scene,
             prices: Prices { model, draft: scene.draft },
             value_nodes: SecondaryMap::with_capacity(scene.func().values.len()),
-            edge_nodes: SecondaryMap::new(),
-            block_nodes: SecondaryMap::new(),
+            edge_nodes: SecondaryMap::with_capacity(scene.func().edges.len()),
+            block_nodes: SecondaryMap::with_capacity(scene.func().blocks.len()),
             is_viable: SecondaryMap::new(),
             offers_for: Default::default(),
             offered: Vec::new(),
@@ -96,6 +96,7 @@ impl<'f, 's, 'a> Formulation<'f, 's, 'a> {
         for _ in 0..func.values.len() + func.edges.len() + func.blocks.len() {
             this.problem.add_class();
         }
+        this.value_nodes.resize(func.values.len());
         this.problem.from_program = true;
         this.problem.roots.push(this.block_class(func.entry()));
         this.add_program();

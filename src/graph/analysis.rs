@@ -143,6 +143,12 @@ impl Facts {
 }
 
 impl Graph {
+    /// Makes room for this many nodes, as far as egg allows.
+    pub fn reserve(&mut self, nodes: usize) {
+        self.egraph.analysis.classes.reserve(nodes);
+        self.egraph.analysis.causes.reserve(nodes);
+    }
+
     #[inline]
     pub fn data(&self, class: Id) -> &ClassData {
         data(&self.egraph, class)

@@ -127,7 +127,8 @@ impl Saturator<'_> {
             if self.graph.grown.is_empty() {
                 return true;
             }
-            self.graph.egraph.rebuild();
+            // egg times this for its log, and a real clock would first spin for milliseconds to calibrate itself.
+            quanta::with_clock(&quanta::Clock::mock().0, || self.graph.egraph.rebuild());
             let graph = &mut *self.graph;
             let mut grown = IndexMap::<Id, Opcodes>::default();
             for (class, news) in std::mem::take(&mut graph.grown) {

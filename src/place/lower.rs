@@ -17,6 +17,10 @@ impl Scene<'_, '_> {
     /// Rules apply only to the blocks that have changed since the last round. The blocks that those
     /// build on are lowered as they are, and the others not at all.
     pub fn lower(&mut self) {
+        let size = self.func().instruction_count();
+        self.graph.reserve(size * 3 / 2);
+        self.facts.reserve(size);
+        self.sites.resize(self.func().values.len() + self.cfg.rpo().len() + size / 2);
         self.thread_states();
         self.seal_tail_calls();
         self.count_uses();

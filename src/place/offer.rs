@@ -48,11 +48,12 @@ impl Scene<'_, '_> {
             }
             for index in 0..self.func()[block].insts.len() {
                 let inst = self.func()[block].insts[index];
-                if !self.is(inst, Marks::SEALED) && !self.func().code(inst).is(Traits::TERMINATOR) {
-                    if self.take_stock(inst) {
-                        self.offer_for(inst);
-                        self.explore();
-                    }
+                if !self.is(inst, Marks::SEALED)
+                    && !self.func().code(inst).is(Traits::TERMINATOR)
+                    && self.take_stock(inst)
+                {
+                    self.offer_for(inst);
+                    self.explore();
                 }
             }
         }

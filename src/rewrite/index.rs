@@ -42,7 +42,11 @@ struct Entry {
 
 /// The rules of a set, by stage and root operation.
 #[derive(Clone, Debug)]
-pub struct Index(Vec<Vec<Entry>>);
+pub struct Index {
+    lists: Vec<Vec<Entry>>,
+    /// For each list, the hints that all its rules need, or none if it is empty.
+    least: Vec<Option<Hints>>,
+}
 
 fn key(stage: Stage, op: Op) -> usize {
     stage as usize * KEYS + op.predicate().map_or(op.code as usize, |predicate| Opcode::ALL.len() + predicate as usize)
@@ -110,7 +114,7 @@ fn roots<'t>(pattern: &'t Term, found: &mut Vec<&'t Term>) {
 
 impl Index {
     pub fn new(rules: &[Rule]) -> Index {
-        let mut lists = vec![Vec::new(); STAGES * KEYS];
+        let mut lists: Vec<Vec<Entry>> = vec![Vec::new(); STAGES * KEYS];
         let every_op = Opcode::ALL.iter().filter(|&&code| code != Opcode::ICmp).map(|&code| Op::from(code));
         let every_op: Vec<Op> = every_op.chain(Predicate::ALL.map(Op::icmp)).collect();
         for (position, rule) in rules.iter().enumerate() {
@@ -130,18 +134,24 @@ impl Index {
                 every_op.iter().filter(fits).for_each(|&op| lists[key(stage, op)].push(entry(needs)));
             }
         }
-        Index(lists)
+        Index::of(lists)
+    }
+
+    fn of(lists: Vec<Vec<Entry>>) -> Index {
+        let least = lists.iter().map(|list| list.iter().map(|entry| entry.needs.hints()).reduce(Hints::intersection));
+        Index { least: least.collect(), lists }
     }
 
     /// Has these rules tried wherever their root fits, so that it can be told where the rest does not.
     pub fn unscreen(&mut self, rules: std::ops::Range<u32>) {
-        let entries = self.0.iter_mut().flatten().filter(|entry| rules.contains(&entry.rule));
+        let entries = self.lists.iter_mut().flatten().filter(|entry| rules.contains(&entry.rule));
         entries.for_each(|entry| entry.needs = Screen::NOTHING);
+        *self = Index::of(std::mem::take(&mut self.lists));
     }
 
     /// Whether any rule of a stage may match an operation with these hints, whatever its operands.
     pub fn has_any(&self, stage: Stage, op: Op, hints: Hints) -> bool {
-        self.0[key(stage, op)].iter().any(|entry| hints.contains(entry.needs.hints()))
+        self.least[key(stage, op)].is_some_and(|least| hints.contains(least))
     }
 
     /// The positions of the rules that may match, in order.
@@ -149,6 +159,6 @@ impl Index {
         let mut last = u32::MAX;
         let fits =
             move |entry: &&Entry| entry.needs.admits(subject) && std::mem::replace(&mut last, entry.rule) != entry.rule;
-        self.0[key(stage, op)].iter().filter(fits).map(|entry| entry.rule as usize)
+        self.lists[key(stage, op)].iter().filter(fits).map(|entry| entry.rule as usize)
     }
 }

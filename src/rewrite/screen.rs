@@ -249,29 +249,35 @@ impl Hints {
 /// What a subject has, or what a rule needs it to have.
 #[derive(Clone, Copy, Debug)]
 pub struct Screen {
-    /// The hints of the subject, then those of its first three operands if they are edges, then of any such.
-    hints: [Hints; 5],
+    /// Five [`Hints`]: those of the subject, of its first three operands if they are edges, and of any such.
+    hints: u128,
     /// The opcodes of its first three operands, and of any.
     operands: [Opcodes; 4],
 }
 
 impl Screen {
     /// The needs that every subject meets.
-    pub(super) const NOTHING: Screen = Screen { hints: [Hints::empty(); 5], operands: [Opcodes::ALL; 4] };
+    pub(super) const NOTHING: Screen = Screen { hints: 0, operands: [Opcodes::ALL; 4] };
 
     /// A subject with these operands. One that is missing meets every need.
     #[inline]
     pub fn of(hints: Hints, operands: impl IntoIterator<Item = (Opcodes, Hints)>) -> Screen {
-        let mut screen = Screen { hints: [Hints::all(); 5], operands: [Opcodes::ALL; 4] };
-        (screen.hints[0], screen.hints[4], screen.operands[3]) = (hints, Hints::empty(), Opcodes::of(Opcode::Copy));
+        let mut all = [hints, Hints::all(), Hints::all(), Hints::all(), Hints::empty()];
+        let mut has = [Opcodes::ALL, Opcodes::ALL, Opcodes::ALL, Opcodes::of(Opcode::Copy)];
         for (position, (opcodes, hints)) in operands.into_iter().enumerate() {
             if position < 3 {
-                (screen.operands[position], screen.hints[position + 1]) = (opcodes, hints);
+                (has[position], all[position + 1]) = (opcodes, hints);
             }
-            screen.operands[3] = screen.operands[3].or(opcodes);
-            screen.hints[4] |= hints;
+            has[3] |= opcodes;
+            all[4] |= hints;
         }
-        screen
+        Screen::new(all, has)
+    }
+
+    #[inline]
+    fn new(hints: [Hints; 5], operands: [Opcodes; 4]) -> Screen {
+        let hints = hints.iter().rev().fold(0, |all, hints| all << u16::BITS | u128::from(hints.bits()));
+        Screen { hints, operands }
     }
 
     /// What a rule needs of a subject whose node is to match `root`.
@@ -304,12 +310,12 @@ impl Screen {
         if let Some(used) = rule.lhs.parts_of(Form::As).and_then(|sides| sides[1].parts_of(Form::Using)) {
             needs[3] = used[0].opcodes;
         }
-        Screen { hints, operands: needs }
+        Screen::new(hints, needs)
     }
 
     /// What a pattern alone needs of the operands of a node.
     pub fn needed_for(pattern: &Term) -> Screen {
-        Screen { hints: [Hints::empty(); 5], operands: Screen::operands_for(pattern.core()) }
+        Screen { hints: 0, operands: Screen::operands_for(pattern.core()) }
     }
 
     fn operands_for(pattern: &Term) -> [Opcodes; 4] {
@@ -319,10 +325,10 @@ impl Screen {
             (Kind::Form(Form::Using, _), [operand]) => needs[3] = operand.opcodes,
             (Kind::Form(Form::Offset, _), [base, _]) => needs[0] = base.opcodes,
             (Kind::Form(Form::Branch, _), [condition, ..]) => needs[0] = condition.opcodes,
-            (Kind::Op(..), [.., Term { kind: Kind::Repeat(_), args, .. }]) if args.len() == 1 => {
-                if pattern.args.len() == first_operand(pattern) + fixed_operands(pattern).len() + 1 {
-                    needs[fixed_operands(pattern).len().min(3)..3].fill(args[0].opcodes);
-                }
+            (Kind::Op(..), [fixed @ .., Term { kind: Kind::Repeat(_), args, .. }])
+                if args.len() == 1 && !fixed.iter().any(Term::is_variadic) =>
+            {
+                needs[fixed_operands(pattern).len().min(3)..3].fill(args[0].opcodes);
             }
             (Kind::OpVar { .. }, operands) => {
                 let rarest = operands.iter().map(|arg| arg.opcodes).min_by_key(|set| set.0.count_ones());
@@ -340,15 +346,13 @@ impl Screen {
     }
 
     pub(super) fn hints(&self) -> Hints {
-        self.hints[0]
+        Hints::from_bits_retain(self.hints as u16)
     }
 
     /// Whether a subject has all that is needed.
     #[inline]
     pub fn admits(&self, subject: &Screen) -> bool {
-        let lacks = |lacks, (need, has): (&Hints, Hints)| lacks | need.difference(has);
-        self.hints.iter().zip(subject.hints).fold(Hints::empty(), lacks).is_empty()
-            && self.operands.iter().zip(subject.operands).all(|(need, has)| need.meets(has))
+        self.hints & !subject.hints == 0 && (0..4).all(|index| self.operands[index].meets(subject.operands[index]))
     }
 }
 

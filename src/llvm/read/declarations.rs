@@ -10,11 +10,14 @@ use crate::ir::{Byte, Global, Modes, Symbol, Type};
 use crate::llvm::Result;
 use crate::llvm::index::{GlobalEntry, Index};
 use crate::llvm::lexer::{Kind, Lexer, Token};
-use crate::llvm::spelling::{key, one_of, spell};
+use crate::llvm::spelling::{Key, key, one_of, spell};
 
 /// The keywords between `@name =` and `global` that say nothing of use.
 const PREFIXES: &str =
     "available_externally dso_preemptable default protected dllexport unnamed_addr local_unnamed_addr";
+
+/// Two threads share the reading of this many globals or more.
+const MIN_SHARED: usize = 1024;
 
 /// What the top level says about a global.
 #[derive(Default)]
@@ -73,9 +76,21 @@ pub(in crate::llvm) fn declarations(index: &mut Index) -> Result<()> {
         parser.eat_word("distinct");
         parser.skip_metadata()?;
     }
-    let declared = index.globals.values().map(|entry| parser.declaration(entry)).collect::<Result<Vec<_>>>()?;
-    for ((name, entry), declared) in index.globals.iter_mut().zip(declared) {
-        entry.declared = Declared { spelling: spell("@", name).into(), ..declared };
+    let read = |parser: &mut Parser, part: Range<usize>| -> Result<Vec<Declared>> {
+        let read_one =
+            |(name, entry): (&Key, _)| Ok(Declared { spelling: spell("@", name).into(), ..parser.declaration(entry)? });
+        index.globals.as_slice()[part].iter().map(read_one).collect()
+    };
+    let (all, half) = (index.globals.len(), index.globals.len() / 2);
+    let (first, second) = match all < MIN_SHARED {
+        true => (read(&mut parser, 0..all), Ok(Vec::new())),
+        false => rayon::join(
+            || read(&mut parser, 0..half),
+            || read(&mut Parser::new(index, &mut Cache::default(), 0), half..all),
+        ),
+    };
+    for (entry, declared) in index.globals.values_mut().zip(first?.into_iter().chain(second?)) {
+        entry.declared = declared;
     }
     Ok(())
 }

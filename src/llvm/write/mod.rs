@@ -57,7 +57,9 @@ fn table_names(function: &[u8], in_use: impl Fn(&[u8]) -> bool) -> impl Iterator
 
 pub(super) fn print(index: &Index, position: usize, func: &Function) -> Printed {
     let name = index.globals.get_index(position).map_or(&[][..], |(name, _)| name);
-    Printer::print(func, &mut table_names(name, |name| index.globals.contains_key(name)))
+    let printed = Printer::print(func, &mut table_names(name, |name| index.globals.contains_key(name)));
+    // It is kept until the module is written, so it gives up the room that it has grown into.
+    Printed { text: printed.text.as_str().into(), ..printed }
 }
 
 /// Replaces the label of each `blockaddress` for which `rename` has a name.

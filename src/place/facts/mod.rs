@@ -31,3 +31,11 @@ pub(super) struct Facts {
     /// The edges that a guard's values are being seen from, the earliest first.
     pub path: Vec<Edge>,
 }
+
+impl Facts {
+    /// Makes room for what is usually known of this many instructions.
+    pub fn reserve(&mut self, instructions: usize) {
+        self.known.reserve(instructions / 2);
+        self.edge_facts.reserve(instructions);
+    }
+}
