@@ -17,6 +17,7 @@ mod graph;
 mod mapping;
 mod optimizer;
 mod pace;
+mod phases;
 mod place;
 mod question;
 mod report;
@@ -34,7 +35,7 @@ pub use optimizer::{Cost, Error, Optimizer, Options, optimize};
 pub use phisat_extract as extract;
 pub use question::Question;
 pub use report::{Report, Stop};
-pub use rewrite::{RuleError, RuleInfo, Rules};
+pub use rewrite::{Phase, RuleError, RuleInfo, Rules};
 pub use search::{Judge, JudgeError, SearchError};
 
 /// Runs the Rust snippets of the manual as tests.

@@ -35,7 +35,7 @@ impl Mapping {
 }
 
 /// How blocks have been joined and copied so far.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Lineage {
     /// The blocks of the input whose work each block does.
     parts: SecondaryMap<Block, Vec<Block>>,

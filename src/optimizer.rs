@@ -10,6 +10,7 @@ use crate::emit::Anchors;
 use crate::explain::Watcher;
 use crate::ir::{self, Cfg, Function, Modes, VerifyError};
 use crate::pace::{Pace, noise};
+use crate::phases::margin;
 use crate::place::{Redefinitions, Scene};
 use crate::report::Report;
 use crate::rewrite::Rules;
@@ -164,13 +165,15 @@ impl Optimizer {
         self.improve_with(func, watcher, None)
     }
 
-    pub(crate) fn improve_with(
+    /// Rounds of these rules, until they come to rest.
+    pub(crate) fn pass(
         &self,
         func: Function,
+        rules: &Rules,
         watcher: Option<Watcher>,
         trail: Option<&Trail>,
     ) -> Result<(Option<Function>, Report), Error> {
-        let (model, rules) = (self.options.cost.model(&func), &self.options.rules);
+        let model = self.options.cost.model(&func);
         let (anchors, instructions) = (Anchors::new(&func), func.instruction_count());
         let is_off = func.modes.contains(Modes::FROZEN) || rules.list().is_empty();
         let cfg = Cfg::new(&func);
@@ -184,7 +187,7 @@ impl Optimizer {
             return Ok((None, report));
         }
         let after = self.run_rounds(&mut draft, cfg, model, &mut report)?;
-        if after + noise(model, before, instructions) >= before && !self.options.keep_losses {
+        if after + noise(model, before, instructions) + margin(model) >= before && !self.options.keep_losses {
             return Ok((None, report));
         }
         report.rules_used = draft.rules_used();

@@ -24,10 +24,34 @@ const FUNCTION: &str = "
       ret i32 %sum
     }";
 
+const BRANCHY: &str = "
+    declare void @g(ptr, i32)
+    define void @f(ptr %p, i32 %x) {
+    entry:
+      %far = getelementptr i8, ptr %p, i64 400
+      %base = freeze ptr %far
+      br label %loop
+    loop:
+      %i = phi i32 [ 0, %entry ], [ %next, %step ], [ %next, %step ], [ %next, %step ]
+      switch i32 %i, label %step [ i32 0, label %one i32 1, label %two i32 3, label %one i32 5, label %two ]
+    one:
+      call void @g(ptr %p, i32 1)
+      store i32 %x, ptr %base
+      br label %step
+    two:
+      call void @g(ptr %p, i32 2)
+      store i32 %x, ptr %base
+      br label %step
+    step:
+      %next = add i32 %i, 1
+      %slot = getelementptr [16 x i8], ptr %p, i32 %x
+      switch i32 %x, label %done [ i32 1, label %loop i32 2, label %loop i32 9, label %loop ]
+    done:
+      ret void
+    }";
+
 #[test]
 fn each_extra_is_paid_as_often_as_it_occurs() {
-    let func = phisat::llvm::parse_function(FUNCTION).unwrap();
-    let options = Options::with_rules(Rules::parse([("empty.rules", "")]).unwrap());
     for (entry, expected) in [
         ("displacement = { constant_over = { 8 = 1 } }", 1.0),
         ("displacement = { constant_over = { 10 = 1 } }", 0.0),
@@ -38,10 +62,31 @@ fn each_extra_is_paid_as_often_as_it_occurs() {
         ("split = 1", 0.0),
         ("copy = 1", 1.0),
         ("saved = 1", 2.0),
-        ("twin = { per_operand = 1 }", -2.0),
+        ("twin = 1", 0.0),
     ] {
-        let model = Model::parse(&format!("format = 1\n[fixed]\ndefault = 0\n{entry}")).unwrap();
-        let optimizer = Optimizer::new(Options { cost: Cost::Custom(Arc::new(model)), ..options.clone() });
-        assert_eq!(optimizer.optimize(&func).unwrap().1.cost_before, expected, "{entry}");
+        assert_eq!(paid(FUNCTION, entry), expected, "{entry}");
     }
+}
+
+#[test]
+fn loops_switches_and_common_ends_have_theirs() {
+    for (entry, expected) in [
+        ("counter = 1", 1.0),
+        ("scale = { constant_over = { 5 = 1 } }", 1.0),
+        ("pin = 1", 1.0),
+        ("jump_table = { per_operand = 1 }", 6.0),
+        ("bound = 1", 1.0),
+        ("cluster = { base = 10, per_operand = 1 }", 21.0),
+        ("twin = { base = 10, per_operand = 1 }", -11.0),
+        ("echo = 1", -1.0),
+        ("change = 1\nhoist = 1\nreroute = 1\nmargin = 1", 0.0),
+    ] {
+        assert_eq!(paid(BRANCHY, entry), expected, "{entry}");
+    }
+}
+
+fn paid(text: &str, entry: &str) -> f64 {
+    let model = Model::parse(&format!("format = 1\n[fixed]\ndefault = 0\n{entry}")).unwrap();
+    let options = Options { cost: Cost::Custom(Arc::new(model)), ..Options::with_rules(Rules::none()) };
+    Optimizer::new(options).optimize(&phisat::llvm::parse_function(text).unwrap()).unwrap().1.cost_before
 }

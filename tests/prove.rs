@@ -40,6 +40,8 @@ const MISTAKES: &[[&str; 3]] = &[
     ["invoke-nounwind", ":if (nounwind ?call)", ""],
     ["resume-at-once", ":if (cleanup-only ?pad)", ""],
     ["hoist-invoke", "(alike ?x ?y)", ""],
+    ["split-or", "(freeze ?c)", "?c"],
+    ["split-switch", "(case #c ?g))\n", ")\n"],
     ["load-of-store", "(store _ ?p ?v)", "(store _ ?q ?v)"],
     ["store-poison", "poison)", "undef)"],
     ["assume-true", "(assumption ?op)", "(call ?op)"],
@@ -145,8 +147,9 @@ fn shipped_rules_are_proved_or_listed() {
 
 #[test]
 fn rules_out_of_reach_have_tests() {
-    let optimizer = Optimizer::new(Options { cost: Cost::Count, ..Options::default() });
     assert_none(listed_as_out_of_reach().into_iter().filter_map(|(rule, file)| {
+        let cost = if file.contains("/size/") { Cost::Size } else { Cost::Count };
+        let optimizer = Optimizer::new(Options { cost, ..Options::default() });
         let text = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(file)).unwrap();
         let (module, context) = (Module::parse(text.as_bytes()).unwrap(), Context::new(&text));
         let options = ValidateOptions { modules: Some([&context; 2]), solver: Some(&SOLVER), ..Default::default() };

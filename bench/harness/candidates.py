@@ -11,6 +11,7 @@ from .llvm import FUNCTION
 from .process import ROOT, note, run
 from .setup import Setup
 
+ESTIMATES = ROOT / "bench" / "estimates"
 MODELS = ROOT / "extract" / "models" / "size"
 # Longer functions take most of llc's time, and each is still only one candidate.
 MAX_LINES = 600
@@ -26,18 +27,23 @@ class Variant:
     growth: dict[str, int]
 
 
-def variants(setup: Setup, module: Path, count: int) -> Iterator[Variant]:
+def variants(setup: Setup, target: str, module: Path, count: int) -> Iterator[Variant]:
     """Optimize a module under random prices and with random rule files. No candidate comes twice."""
-    seen = {(name, body) for name, body in FUNCTION.findall(module.read_text())}
-    before = function_bytes(setup, module)
+    whole = module.read_text()
+    seen = {(name, body) for name, body in FUNCTION.findall(whole)}
+    short = setup.scratch / "short.ll"
+    short.write_text(_keep_only({name for name, body in seen if body.count("\n") <= MAX_LINES}, whole))
+    seen |= set(FUNCTION.findall(short.read_text()))
+    before = function_bytes(setup, short)
     for seed in range(count):
         note(f"variant {seed + 1} of {count} of {module.name}")
         random = Random(f"{module.name} {seed}")
         model = setup.scratch / "random.toml"
-        model.write_text(_random_model(random))
+        # Neither is ever fitted. The generic model knows nothing of llc, and so makes more blunders.
+        model.write_text(_random_model(random, ESTIMATES / f"{target}.toml" if seed % 2 else MODELS / "generic.toml"))
         files = sorted(file.name for file in (setup.rules or ROOT / "rules").glob("*.rules"))
         left_out = [f"--without={file}" for file in files if random.random() < 0.3]
-        text = setup.optimize(module, str(model), *left_out).read_text()
+        text = setup.optimize(short, str(model), *left_out).read_text()
         fresh = {(name, body) for name, body in FUNCTION.findall(text) if body.count("\n") <= MAX_LINES} - seen
         seen |= fresh
         names = {name for name, _ in fresh}
@@ -62,14 +68,14 @@ def function_bytes(setup: Setup, module: Path) -> dict[str, int]:
     return setup.corpus.remember("function bytes", module, measure)
 
 
-def _random_model(random: Random) -> str:
-    """The generic model, which is never fitted, with each operation's price scaled at random."""
+def _random_model(random: Random, model: Path) -> str:
+    """A model with each operation's price scaled at random."""
 
     def scale(line: str) -> str:
         factor = random.lognormvariate(0, 1.3)
-        return re.sub(r"(?<== )[\d.]+", lambda number: f"{float(number[0]) * factor:.3f}", line)
+        return re.sub(r"(?<== )[\d.]+", lambda number: f"{min(float(number[0]) * factor, 9999):.3f}", line)
 
-    head, section, prices = (MODELS / "generic.toml").read_text().partition("[fixed]")
+    head, section, prices = model.read_text().partition("[fixed]")
     return head + section + "\n".join(map(scale, prices.splitlines()))
 
 

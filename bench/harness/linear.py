@@ -10,16 +10,17 @@ from typing import NamedTuple
 PASSES = 40
 # How far a weight is expected to lie from its estimate: this many bytes, and this share of the estimate.
 DOUBT_BYTES, DOUBT_SHARE = 0.3, 0.25
-# No weight falls below this share of its estimate, so that removing anything still gains.
-LEAST_SHARE = 0.1
-# llc merges many stores itself, which hides their price from the fit, but one that stays is a whole instruction.
-LEAST_STORE_SHARE = 0.7
+# No weight falls below this share of its estimate. llc hides many prices by removing the same code itself,
+# but an optimizer that believed them to be 0 would trade them for nothing.
+LEAST_SHARE = 0.6
 # A miss of more than this many times a candidate's noise counts linearly, not squared.
 OUTLIER = 1.0
 # The loss for a wrong sign, beside that for a miss, and the bytes over which a prediction gets sure of its sign.
 SIGN_WEIGHT, SIGN_BYTES = 2.0, 2.0
-# These are exact, or make no code.
-UNFITTED = ("free", "freeze", "marker", "unreachable", "table")
+# These are exact, make no code, or stand for a prohibition.
+UNFITTED = ("free", "freeze", "marker", "unreachable", "table", "pin", "runtime")
+# These are taken off the cost.
+CREDITS = ("twin", "echo")
 
 
 class Instruction(NamedTuple):
@@ -73,7 +74,7 @@ def features(weights: Weights, candidate: Candidate) -> dict[Term, int]:
     sums: defaultdict[Term, int] = defaultdict(int)
     for instruction, count in candidate.change.items():
         for term, times in _terms(weights, instruction):
-            sums[term] += count * times * (-1 if instruction.operation == "twin" else 1)
+            sums[term] += count * times * (-1 if instruction.operation in CREDITS else 1)
     return {term: times for term, times in sums.items() if times and term in weights}
 
 
@@ -123,8 +124,7 @@ def _loss(predicted: float, growth: int, noise: float) -> tuple[float, float]:
 def _least(estimates: Weights, term: Term) -> float:
     """A base stays above any discount, for a sum below 0 would count as 0 and the model would not be linear."""
     discounts = [-amount for other, amount in estimates.items() if other.operation == term.operation and amount < 0]
-    share = LEAST_STORE_SHARE if term == Term("store", "base") else LEAST_SHARE
-    return share * estimates[term] + (max(discounts, default=0) if term.name == "base" else 0)
+    return LEAST_SHARE * estimates[term] + (max(discounts, default=0) if term.name == "base" else 0)
 
 
 def _terms(weights: Weights, instruction: Instruction) -> Iterator[tuple[Term, int]]:

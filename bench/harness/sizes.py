@@ -9,20 +9,21 @@ from statistics import fmean
 from zlib import crc32
 
 from . import linear
-from .candidates import MODELS, variants
+from .candidates import ESTIMATES, MODELS, variants
 from .linear import Candidate, Instruction, Weights
-from .process import ROOT, CommandError, run
+from .process import CommandError, run
 from .setup import Setup, build
 from .table import Table
 
-ESTIMATES = ROOT / "bench" / "estimates"
 SUFFIXES = {"aarch64": "aarch64", "thumb": "thumbv6m", "rv32": "riscv32", "wasm32": "wasm32"}
-TARGETS = {"x86-64": ("zlib", "lz4", "lua")} | {
+TARGETS = {"x86-64": ("zlib", "lz4", "lua", "regex")} | {
     target: (f"zlib-{suffix}", f"lz4-{suffix}") for target, suffix in SUFFIXES.items()
 }
-VARIANTS = 6
-# Lua has ten times the functions of the others.
-LUA_VARIANTS = 2
+VARIANTS = 20
+# These have ten times the functions of the others.
+FEWER_VARIANTS = {"lua": 6, "regex": 4}
+# The signs of changes by at least so many bytes are also judged on their own.
+BYTES = (8, 16)
 # A call or a tail call, on any of the targets, of a helper such as __aeabi_uidiv, __muldi3 or memcpy.
 RUNTIME_CALL = re.compile(r"^\t(?:bl?|call|tail)\t(__\w+|mem(?:cpy|move|set|cmp))\b", re.MULTILINE)
 
@@ -30,13 +31,14 @@ RUNTIME_CALL = re.compile(r"^\t(?:bl?|call|tail)\t(__\w+|mem(?:cpy|move|set|cmp)
 def signs(setup: Setup, refit: bool = False) -> Table:
     """Judge each model on the held-out candidates, after fitting it to the others if asked to."""
     caption = "Held-out candidates, and the share whose sign the `size` model gets right, the two kinds weighing alike."
-    table = Table("signs", caption, ["target", "in the fit", "shrink", "grow", "estimates", "model"])
+    columns = ["target", "in the fit", "shrink", "grow", "estimates", "model", *(f"from {it} bytes" for it in BYTES)]
+    table = Table("signs", caption, columns)
     for target, names in TARGETS.items():
         modules = [setup.corpus.module(program, "Oz") for program in setup.programs if program.name in names]
         if not modules:
             continue
         with table.row(target) as row:
-            candidates = [candidate for module in modules for candidate in _candidates(setup, module)]
+            candidates = [candidate for module in modules for candidate in _candidates(setup, target, module)]
             held_out = [candidate for candidate in candidates if is_held_out(candidate)]
             others = [candidate for candidate in candidates if not is_held_out(candidate)]
             kinds = [[it for it in held_out if it.growth < 0], [it for it in held_out if it.growth > 0]]
@@ -48,6 +50,9 @@ def signs(setup: Setup, refit: bool = False) -> Table:
                 model.write_text(f"# Written by bench/fit, from bench/estimates/{model.name}.\n{fitted}")
             row += [len(others), *map(len, kinds)]
             row += [accuracy(linear.read(text), kinds) for text in (estimates, model.read_text())]
+            for least in BYTES:
+                large = [[it for it in kind if abs(it.growth) >= least] for kind in kinds]
+                row.append(accuracy(linear.read(model.read_text()), large) if all(large) else None)
     return table
 
 
@@ -78,9 +83,9 @@ def accuracy(weights: Weights, kinds: Sequence[Sequence[Candidate]]) -> float:
     return fmean(fmean(linear.predict(weights, it) * it.growth > 0 for it in kind) for kind in kinds)
 
 
-def _candidates(setup: Setup, module: Path) -> Iterator[Candidate]:
+def _candidates(setup: Setup, target: str, module: Path) -> Iterator[Candidate]:
     before = census(module)
-    for variant in variants(setup, module, LUA_VARIANTS if module.name.startswith("lua.") else VARIANTS):
+    for variant in variants(setup, target, module, FEWER_VARIANTS.get(module.name.partition(".")[0], VARIANTS)):
         after = census(variant.module)
         for function, growth in variant.growth.items():
             after[function].subtract(before[function])

@@ -108,9 +108,31 @@ pub enum Operation {
     Saved,
     /// A use of a value beyond a call.
     Reload,
-    /// A call or a store before a jump that has a twin before another jump to the same block, so that
-    /// a code generator can merge the two. Its `operands` are those that are equal. Its price is a credit.
+    /// An input of a phi that steps that phi, which makes it a counter that a code generator may reshape.
+    Counter,
+    /// A frozen address at a constant distance from another, which takes a register of its own.
+    Pin,
+    /// A copy or fill of memory whose length is no constant.
+    Runtime,
+    /// The jump table of a dense switch; its `operands` are its entries.
+    JumpTable,
+    /// In any other switch, a run of keys with one edge. It has an operand if it is more than one key.
+    Cluster,
+    /// The default of a switch, unless it is unreachable.
+    Bound,
+    /// A call that another block makes too, with the same code after it, so that a code generator can merge
+    /// the two. Its `operands` are the arguments that are equal. Its price is a credit.
     Twin,
+    /// Likewise any other instruction, if all its operands are equal.
+    Echo,
+    /// What the replacement of a value has to gain, for the doubt in all these prices.
+    Change,
+    /// What it has to gain besides, for each instruction that it moves up by more than one block.
+    Hoist,
+    /// What a change to the control flow has to gain.
+    Reroute,
+    /// What all the changes to a function have to gain.
+    Margin,
 }
 
 /// An instruction as a cost model sees it.

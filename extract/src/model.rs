@@ -40,7 +40,9 @@ operation_keys! {
     Return "return"  Unreachable "unreachable"  Table "table"
     Displacement "displacement"  Address "address"  Scale "scale"  Stride "stride"  Symbol "symbol"
     Constant "constant"  Narrow "narrow"  Combine "combine"  Test "test"  Retest "retest"  Split "split"  Copy "copy"
-    Shared "shared"  Carried "carried"  Saved "saved"  Reload "reload"  Twin "twin"
+    Shared "shared"  Carried "carried"  Saved "saved"  Reload "reload"  Counter "counter"  Pin "pin"
+    Runtime "runtime"  JumpTable "jump_table"  Cluster "cluster"  Bound "bound"  Twin "twin"  Echo "echo"
+    Change "change"  Hoist "hoist"  Reroute "reroute"  Margin "margin"
 }
 
 /// The keys that cost nothing unless a section names them.

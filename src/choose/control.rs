@@ -59,13 +59,14 @@ impl Formulation<'_, '_, '_> {
             Root::Edge(old, _) => self.edge_class(old),
             _ => self.value_class(func.terminator(origin)),
         };
-        let node = self.problem.add_node(class, cost + INERTIA, children);
+        let doubt = self.prices.extras(|pay| pay(super::price::plain(Operation::Reroute))).fixed;
+        let node = self.problem.add_node(class, cost + doubt + INERTIA, children);
         self.offered.push((node, offer));
         if let Root::Exit(_, exit) = &reroute.root {
             self.note_uses(node, &func[exit.terminator].args, origin);
         }
         let mut tie = vec![node];
-        if let Some((effect, _)) = reroute.pooled {
+        for &(effect, _) in reroute.pooled.iter().flat_map(|pooled| &pooled.effects) {
             let moved = self.problem.add_node(self.value_class(effect), 0, []);
             self.claim(moved, origin, Need::Reordered(offer));
             tie.push(moved);
@@ -122,10 +123,11 @@ impl Formulation<'_, '_, '_> {
             children.push(self.add_new_edge(change, edge, detour)?);
         }
         let is_emptied =
-            change.reroute.pooled.is_some() && exit.effects.is_empty() && func[change.origin].insts.len() == 2;
+            change.reroute.pooled.as_ref().is_some_and(|it| it.is_all && it.pool != func[exit.terminator].block);
         let is_spliced =
             func.code(exit.terminator) == Opcode::Jump && (is_emptied || self.is_only_way(change, edges[0]));
-        Some((if is_spliced { 0 } else { self.prices.in_place(exit.terminator) }, children))
+        let cost = self.prices.in_place(exit.terminator) + self.prices.dispatch(exit.terminator, &exit.edges);
+        Some((if is_spliced { 0 } else { cost }, children))
     }
 
     /// Whether a new edge takes the place of all that enter its target.

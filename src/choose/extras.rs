@@ -4,8 +4,10 @@ use cranelift_entity::SecondaryMap;
 use phisat_extract::{Cost, Instruction, Operation};
 
 use super::price::{Prices, plain, signed_bits};
-use crate::collections::HashMap;
-use crate::ir::{Block, Cfg, Function, Opcode, Role, Traits, Value};
+use crate::ir::{Block, Cfg, Edge, Function, Opcode, Role, Traits, TypeKind, Value};
+
+/// A counter is followed through this many steps.
+const MAX_STEPS: usize = 4;
 
 /// Takes each extra that is found.
 pub(super) type Pay<'p> = &'p mut dyn FnMut(Instruction);
@@ -29,20 +31,30 @@ impl Prices<'_> {
         match operation {
             Operation::Phi | Operation::Marker | Operation::Free | Operation::Table => return,
             Operation::Offset | Operation::Index => {
-                func.gep_offset(data.op, args, |_, scale| match scale.unsigned_abs() {
-                    0 | 1 => {}
-                    scale => pay(plain(if scale.is_power_of_two() { Operation::Scale } else { Operation::Stride })),
+                func.gep_offset(data.op, args, |_, scale| {
+                    scaling(scale.unsigned_abs() as i128).into_iter().for_each(&mut *pay)
                 });
                 if func.code(args[0]) == Opcode::Global {
                     pay(plain(Operation::Symbol));
                 }
                 return;
             }
+            Operation::Freeze if is_offset(func, args[0]) && !self.is_step(args[0], None) => {
+                return pay(self.address(Operation::Pin, args[0]));
+            }
+            Operation::Freeze => return,
+            Operation::Call if func.shape(data.op).is_some_and(|shape| shape.role == Role::MemoryBlock) => {
+                if args.get(3).is_some_and(|&length| func.as_int(length).is_none()) {
+                    pay(plain(Operation::Runtime));
+                }
+            }
+            Operation::Select if matches!(data.ty.kind(), TypeKind::Float(_)) => pay(plain(Operation::Float)),
             Operation::Logic if data.ty.bits() == Some(1) => return pay(plain(Operation::Combine)),
             Operation::Branch | Operation::Select => {
-                match func.code(args[0]) {
-                    Opcode::ICmp | Opcode::FCmp if func[args[0]].block != data.block => {
-                        pay(self.describe(Operation::Retest, &func[args[0]].args));
+                let condition = unfrozen(func, args[0]);
+                match func.code(condition) {
+                    Opcode::ICmp | Opcode::FCmp if func[condition].block != data.block => {
+                        pay(self.describe(Operation::Retest, &func[condition].args));
                     }
                     Opcode::ICmp | Opcode::FCmp | Opcode::And | Opcode::Or | Opcode::Select => {}
                     _ => pay(plain(Operation::Test)),
@@ -70,8 +82,44 @@ impl Prices<'_> {
         }
     }
 
+    /// The extras for handing a value to a phi along an edge.
+    pub(super) fn input_context(&self, input: Value, edge: Edge, pay: Pay) {
+        let func = self.func();
+        if self.is_step(input, Some(func[edge].to)) {
+            pay(plain(Operation::Counter));
+        }
+        self.in_register(unfrozen(func, input), pay);
+    }
+
+    /// Whether a value comes of adding to a phi, and to one of this block if that is given.
+    pub(super) fn is_step(&self, value: Value, block: Option<Block>) -> bool {
+        let func = self.func();
+        let adds = |value: Value| matches!(func.code(value), Opcode::Add | Opcode::Sub | Opcode::Gep);
+        let is_phi = |&arg: &Value| func.code(arg) == Opcode::Phi && block.is_none_or(|it| it == func[arg].block);
+        let steps = std::iter::successors(Some(value), |&step| func[step].args.first().copied());
+        steps.take(MAX_STEPS).take_while(|&step| adds(step)).any(|step| func[step].args.iter().any(is_phi))
+    }
+
+    /// What replacing some values has to gain beyond their prices. `uses` counts those of the first.
+    pub(super) fn doubt(&self, old: &[Value], new: Value, uses: u32) -> Cost {
+        let func = self.func();
+        if !self.model.has_extras() {
+            return 0;
+        }
+        let is_next = |block: Block| matches!(func[block].preds[..], [edge] if func[edge].from == func[new].block);
+        let is_hoist = old.len() > 1 && func.is_pure(func[new].op);
+        let far = old.iter().filter(|&&value| is_hoist && !is_next(func[value].block)).count() as Cost;
+        // Its users pay for an address, but their nodes stay as they are.
+        let reach = |address| self.model.price(self.address(Operation::Displacement, address)).fixed;
+        let is_address = old.len() == 1 && [old[0], new].iter().all(|&value| func.code(value) == Opcode::Gep);
+        if is_address && func.code(func[new].args[0]) == Opcode::Freeze {
+            return (reach(new) - reach(old[0])) * Cost::from(uses);
+        }
+        self.plain(Operation::Change).fixed + far * self.plain(Operation::Hoist).fixed
+    }
+
     /// The extra for having an address in a register.
-    pub(super) fn in_register(&self, value: Value, pay: Pay) {
+    fn in_register(&self, value: Value, pay: Pay) {
         match self.func().code(value) {
             Opcode::Gep => pay(self.address(Operation::Address, value)),
             Opcode::Alloca => pay(plain(Operation::Address)),
@@ -94,6 +142,7 @@ impl Prices<'_> {
         let lives = lives(func);
         let price = |extra, block: Block| self.model.price(extra).at(self.draft.runs[block]);
         let mut total = 0;
+        self.layout_extras(|_, extra| total += extra);
         for (value, life) in lives.iter().filter(|(_, life)| life.uses > 0) {
             let counts = [
                 (Operation::Shared, u32::from(life.uses > 1)),
@@ -107,20 +156,13 @@ impl Prices<'_> {
         }
         for &block in &func.layout {
             let phis = func.phis(block);
-            let mut tails = HashMap::default();
             for &edge in &func[block].preds {
                 let from = func[edge].from;
                 for input in phis.iter().map(|&phi| func.input(phi, edge)).filter(|&input| lives[input].uses > 1) {
                     total += price(self.describe(Operation::Copy, &[input]), from);
                 }
-                if func[from].exits.len() > 1 {
-                    total += if phis.is_empty() { 0 } else { price(plain(Operation::Split), from) };
-                } else if let Some(&last) = func.body(from).last()
-                    && let Some(key) = twin_key(func, last)
-                    && let Some(twin) = tails.insert(key, last)
-                {
-                    let operands = func[last].args.iter().zip(&func[twin].args).filter(|(a, b)| a == b).count() as u32;
-                    total -= self.model.price(Instruction { operands, ..plain(Operation::Twin) }).fixed;
+                if func[from].exits.len() > 1 && !phis.is_empty() {
+                    total += price(plain(Operation::Split), from);
                 }
             }
         }
@@ -128,16 +170,22 @@ impl Prices<'_> {
     }
 }
 
-fn is_call(func: &Function, inst: Value) -> bool {
+fn unfrozen(func: &Function, value: Value) -> Value {
+    let inner = |&value: &Value| (func.code(value) == Opcode::Freeze).then(|| func[value].args[0]);
+    std::iter::successors(Some(value), inner).take(MAX_STEPS).last().unwrap_or(value)
+}
+
+/// The extra for an index that is multiplied by this.
+pub(super) fn scaling(scale: i128) -> Option<Instruction> {
+    let operation = if scale.count_ones() == 1 { Operation::Scale } else { Operation::Stride };
+    (scale > 1).then(|| Instruction { constant_bits: signed_bits(scale), ..plain(operation) })
+}
+
+pub(super) fn is_call(func: &Function, inst: Value) -> bool {
     matches!(func.code(inst), Opcode::Call | Opcode::Invoke)
         && !func
             .shape(func[inst].op)
             .is_some_and(|shape| matches!(shape.role, Role::Assume | Role::LifetimeStart | Role::LifetimeEnd))
-}
-
-/// What two instructions must have in common to end in the same machine code: the callee, or the address.
-fn twin_key(func: &Function, inst: Value) -> Option<(Opcode, Value)> {
-    (func.code(inst) == Opcode::Store || is_call(func, inst)).then(|| (func.code(inst), func[inst].args[0]))
 }
 
 /// The life of each value that needs a register. A call counts only where it dominates a use, which

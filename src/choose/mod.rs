@@ -6,6 +6,7 @@
 
 mod control;
 mod extras;
+mod layout;
 mod picture;
 mod price;
 mod split;
@@ -100,6 +101,7 @@ impl<'f, 's, 'a> Formulation<'f, 's, 'a> {
         this.problem.from_program = true;
         this.problem.roots.push(this.block_class(func.entry()));
         this.add_program();
+        this.add_layout_extras();
         for (index, offer) in scene.offers.iter().enumerate() {
             if let Change::Value { old, .. } = &offer.change
                 && scene.is(old[0], Marks::NEW)

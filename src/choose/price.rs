@@ -87,6 +87,7 @@ impl Prices<'_> {
         }
         let tested = match instruction.operation {
             Operation::Logic | Operation::Marker => args.len(),
+            Operation::Freeze if self.model.has_extras() => args.len(),
             operation => usize::from(matches!(operation, Operation::Branch | Operation::Select)),
         };
         let price = args.iter().skip(tested).map(|&arg| self.held(arg)).fold(self.model.price(instruction), add);
@@ -101,11 +102,11 @@ impl Prices<'_> {
     /// The cost of handing a value to a phi along an edge.
     pub fn input(&self, input: Value, edge: Edge) -> Cost {
         let price = add(self.model.price(self.describe(Operation::PhiInput, &[input])), self.held(input));
-        add(price, self.extras(|pay| self.in_register(input, pay))).at(self.draft.flow[edge])
+        add(price, self.extras(|pay| self.input_context(input, edge, pay))).at(self.draft.flow[edge])
     }
 
     /// The sum of the extras that `find` reports, if the model has any.
-    fn extras(&self, find: impl FnOnce(Pay)) -> Price {
+    pub(super) fn extras(&self, find: impl FnOnce(Pay)) -> Price {
         let mut sum = Price::default();
         if self.model.has_extras() {
             find(&mut |extra| sum = add(sum, self.model.price(extra)));

@@ -75,6 +75,8 @@ impl Formulation<'_, '_, '_> {
             // An effect that sinks into a join takes along only the uses that it had.
             if scene.is(value, Marks::PRESENT) && block == user && scene.may_sink(value) {
                 self.claim(node, block, Need::Ordered);
+            } else if scene.may_be_pooled(value) && (self.problem.class(node).as_u32() as usize) < func.values.len() {
+                self.claim(node, block, Need::Ordered);
             }
         }
     }
@@ -99,6 +101,9 @@ impl Formulation<'_, '_, '_> {
         let func = self.func();
         let moves_effect = func.effects(func[new].op).intersects(Effects::ORDERED) && self.scene.is(new, Marks::NEW);
         let (mut nodes, mut surcharge) = (Vec::new(), self.surcharge(old, new));
+        if !self.scene.is(old[0], Marks::NEW) {
+            surcharge += self.prices.doubt(old, new, self.scene.sites[old[0]].uses);
+        }
         for &value in old {
             let block = self.scene.home(value);
             let node = self.problem.add_node(

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::{Args, ValueEnum, value_parser};
-use phisat::extract::{Extractor, Greedy, Ilp, Local, Model, Myopic, Tree};
+use phisat::extract::{Extractor, Greedy, Ilp, Instruction, Local, Model, Myopic, Operation, Tree};
 use phisat::{Cost, Diagnostic, Options, RuleInfo, Rules};
 
 use super::{Failure, files, tell};
@@ -112,7 +112,12 @@ impl Settings {
 
     /// Whether `llc` is to judge the results. It can tell only their size.
     pub fn asks_llc(&self) -> bool {
-        self.effort == 3 && self.cost == Path::new("size")
+        let add = Instruction { operation: Operation::Add, words: 1, operands: 0, constant_bits: 0 };
+        self.effort == 3
+            && match cost(&self.cost) {
+                Ok(Cost::Custom(model)) => model.price(add).per_run == 0,
+                cost => matches!(cost, Ok(Cost::Size)),
+            }
     }
 }
 

@@ -36,9 +36,9 @@ impl Draft<'_> {
             self.unplaced.push((origin, *block));
             self.end(*block, exit, new_edges);
         }
-        if let Some((old, new)) = reroute.pooled {
-            self.alias(old, new);
-            self.end_shared(origin, self.func[new].block, new_edges, shared_blocks);
+        if let Some(pooled) = &reroute.pooled {
+            pooled.effects.iter().for_each(|&(old, new)| self.alias(old, new));
+            self.end_shared(origin, pooled.pool, new_edges, shared_blocks);
         }
         for passage in &reroute.passages {
             self.runs[passage.block] = (self.runs[passage.block] - passage.flow).max(0.0);

@@ -122,6 +122,9 @@ pub(super) fn build_form(matched: &mut Match<Scene>, term: &Term) -> Option<Ref>
         let (op, operands) = (matched.operator(&term.args[0])?, matched.build_all(&term.args[1..])?);
         return <Scene as World>::make(matched, op, Flags::empty(), None, &operands);
     }
+    if form == Form::Pin {
+        return super::value::pin::build(matched, &term.args[0], &term.args[1]);
+    }
     if form == Form::At || term.sort == Sort::Exit || term.sort == Sort::Edge && form != Form::Taken {
         return None;
     }

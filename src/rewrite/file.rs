@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::compile::compile;
 use super::sexp::{self, Complaint, Sexp};
-use super::{Rule, RuleId, RuleInfo};
+use super::{Phase, Rule, RuleId, RuleInfo};
 use crate::Example;
 
 /// A rule with `:for` may stand for this many.
@@ -33,13 +33,14 @@ impl Contents {
                 self.examples.push(Example::declare(&source, line, &item)?);
                 continue;
             }
-            let name = self.read_rule(&item)?;
+            let (name, phase) = self.read_rule(&item)?;
             description = last_comment(above).unwrap_or(description);
             self.declared.push(RuleInfo {
                 name: name.to_owned(),
                 description: description.clone(),
                 file: path.to_owned(),
                 line,
+                phase,
                 offset: item.span.start,
                 text: text[item.span.clone()].to_owned(),
             });
@@ -47,8 +48,8 @@ impl Contents {
         Ok(())
     }
 
-    /// Compiles the instances of a rule, and returns its name.
-    fn read_rule<'a>(&mut self, item: &Sexp<'a>) -> Result<&'a str, Complaint> {
+    /// Compiles the instances of a rule, and returns its name and its phase.
+    fn read_rule<'a>(&mut self, item: &Sexp<'a>) -> Result<(&'a str, Phase), Complaint> {
         let misplaced = |part: &Sexp| Complaint::new(&part.span, "this does not belong here", USAGE);
         if let Some(keyword) = item.items.first().filter(|keyword| keyword.atom != "rule") {
             return Err(misplaced(keyword).suggest(keyword.atom, ["rule", "example"]));
@@ -64,13 +65,13 @@ impl Contents {
             return Err(Complaint::new(&name.span, format!("duplicate rule name `{}`", name.atom), help));
         }
         let id = RuleId(self.declared.len() as u32);
-        let (guards, choices) = read_clauses(clauses)?;
+        let (guards, choices, phase) = read_clauses(clauses)?;
         for choice in choices {
             let guards: Vec<Sexp> = guards.iter().map(|guard| guard.substitute(&choice)).collect();
             let (lhs, rhs) = (lhs.substitute(&choice), rhs.substitute(&choice));
             self.instances.push(compile(id, arrow.atom == "=", &lhs, &rhs, &guards)?);
         }
-        Ok(name.atom)
+        Ok((name.atom, phase))
     }
 }
 
@@ -86,12 +87,20 @@ fn last_comment(text: &str) -> Option<String> {
 /// What each placeholder stands for in one instance of a rule.
 type Choice<'s, 'a> = Vec<(&'a str, &'s Sexp<'a>)>;
 
-/// The guards after `:if`, and every combination of the rows after each `:for`.
-fn read_clauses<'s, 'a>(clauses: &'s [Sexp<'a>]) -> Result<(Vec<&'s Sexp<'a>>, Vec<Choice<'s, 'a>>), Complaint> {
+/// The guards after `:if`, every combination of the rows after each `:for`, and the phase after `:when`.
+type Clauses<'s, 'a> = (Vec<&'s Sexp<'a>>, Vec<Choice<'s, 'a>>, Phase);
+
+fn read_clauses<'s, 'a>(clauses: &'s [Sexp<'a>]) -> Result<Clauses<'s, 'a>, Complaint> {
+    let mut phase = Phase::Always;
     let (mut guards, mut choices) = (Vec::new(), vec![Choice::new()]);
     for clause in clauses.chunk_by(|_, next| !next.atom.starts_with(':')) {
         match (clause[0].atom, &clause[1..]) {
             (":if", conditions @ [_, ..]) => guards.extend(conditions),
+            (":when", [word]) if word.atom == "size" => phase = Phase::Size,
+            (":when", [word]) if word.atom == "last" => phase = Phase::Last,
+            (":when", _) => {
+                return Err(Complaint::new(&clause[0].span, "expected a phase", "write `:when size` or `:when last`"));
+            }
             (":for", [names, rows @ ..]) if !rows.is_empty() && choices.len() * rows.len() <= MAX_INSTANCES => {
                 let cells =
                     |row: &'s Sexp<'a>| if names.is_list() { &row.items[..] } else { std::slice::from_ref(row) };
@@ -122,5 +131,5 @@ fn read_clauses<'s, 'a>(clauses: &'s [Sexp<'a>]) -> Result<(Vec<&'s Sexp<'a>>, V
             }
         }
     }
-    Ok((guards, choices))
+    Ok((guards, choices, phase))
 }

@@ -54,16 +54,34 @@ fn key(stage: Stage, op: Op) -> usize {
 
 fn stages(rule: &Rule) -> &'static [Stage] {
     let makes_value = |term: &Term| match term.kind {
-        _ if term.constant || term.sort == Sort::Exit && !matches!(term.form(), Some(Form::Do | Form::Pool)) => false,
+        _ if term.constant
+            || term.sort == Sort::Exit && !matches!(term.form(), Some(Form::Do | Form::Pool | Form::PoolAny)) =>
+        {
+            false
+        }
         // A load of the same address from an earlier state is the same instruction.
         Kind::Op(op, _) if op.code == Opcode::Load => term.args[0].form() != Some(Form::LastWrite),
         Kind::Op(..) | Kind::OpVar { .. } => true,
+        Kind::Form(Form::Block, _) => matches!(term.args[0].kind, Kind::Op(op, _) if op.code == Opcode::Switch),
         Kind::Form(Form::Do, _) => !matches!(term.args[0].kind, Kind::Var(_)),
         Kind::Form(form, _) => {
             use Form::*;
             matches!(
                 form,
-                Offset | Effect | Resize | On | Table | Hoist | Shared | Through | Pool | Merge | MergeCases | With
+                Offset
+                    | Effect
+                    | Resize
+                    | On
+                    | Table
+                    | Hoist
+                    | Shared
+                    | Through
+                    | Pool
+                    | PoolAny
+                    | Pin
+                    | Merge
+                    | MergeCases
+                    | With
             )
         }
         _ => false,
@@ -113,11 +131,11 @@ fn roots<'t>(pattern: &'t Term, found: &mut Vec<&'t Term>) {
 }
 
 impl Index {
-    pub fn new(rules: &[Rule]) -> Index {
+    pub fn new(rules: &[Rule], is_due: impl Fn(&Rule) -> bool) -> Index {
         let mut lists: Vec<Vec<Entry>> = vec![Vec::new(); STAGES * KEYS];
         let every_op = Opcode::ALL.iter().filter(|&&code| code != Opcode::ICmp).map(|&code| Op::from(code));
         let every_op: Vec<Op> = every_op.chain(Predicate::ALL.map(Op::icmp)).collect();
-        for (position, rule) in rules.iter().enumerate() {
+        for (position, rule) in rules.iter().enumerate().filter(|(_, rule)| is_due(rule)) {
             let mut choices = Vec::new();
             roots(&rule.lhs, &mut choices);
             let entry = |needs| Entry { rule: position as u32, needs };

@@ -26,7 +26,7 @@ pub(crate) use guard::truth;
 pub(crate) use index::Stage;
 pub(crate) use matcher::{Bound, Continuation, Match, fit};
 pub(crate) use rule::{Kind, Rule, RuleId, Sort, Term};
-pub use rules::{RuleError, RuleInfo, Rules};
+pub use rules::{Phase, RuleError, RuleInfo, Rules};
 pub(crate) use screen::{Hints, Opcodes, Screen, repeats};
 pub(crate) use spell::with_flags;
 pub(crate) use vocabulary::Form;

@@ -1,7 +1,7 @@
 //! Sets of rules, read from files.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::{fs, io};
 
 use include_dir::{Dir, include_dir};
@@ -29,6 +29,19 @@ struct Set {
     instances: Vec<Rule>,
     examples: Vec<Example>,
     index: Index,
+    /// The same rules, indexed for the phases after the first.
+    phases: [OnceLock<Option<Rules>>; 2],
+}
+
+/// When a rule is applied, as its `:when` says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// Under every cost model.
+    Always,
+    /// Beside those, under a model with extras.
+    Size,
+    /// Under such a model, alone, once the others are done.
+    Last,
 }
 
 /// Where a rule was declared, and what its author says of it.
@@ -46,6 +59,8 @@ pub struct RuleInfo {
     pub text: String,
     /// Where that starts in its file, in bytes.
     pub offset: usize,
+    /// When it is applied.
+    pub phase: Phase,
 }
 
 /// Why rules could not be loaded.
@@ -141,7 +156,19 @@ impl Rules {
     }
 
     fn new(Contents { declared, instances, examples }: Contents) -> Rules {
-        Rules(Arc::new(Set { index: Index::new(&instances), declared, instances, examples }))
+        let index = Index::new(&instances, |rule| declared[rule.id.0 as usize].phase == Phase::Always);
+        Rules(Arc::new(Set { index, declared, instances, examples, phases: Default::default() }))
+    }
+
+    /// The set in which just the rules of a later phase match, if there are any.
+    pub(crate) fn in_phase(&self, phase: Phase) -> Option<&Rules> {
+        let is_last = phase == Phase::Last;
+        let is_due = |rule: &Rule| (self.info(rule.id).phase == Phase::Last) == is_last;
+        let select = || {
+            let index = self.0.instances.iter().any(is_due).then(|| Index::new(&self.0.instances, is_due))?;
+            Some(Rules(Arc::new(Set { index, phases: [None, None].map(OnceLock::from), ..Set::clone(&self.0) })))
+        };
+        self.0.phases[usize::from(is_last)].get_or_init(select).as_ref()
     }
 
     /// The same set less one rule, or less a file named with or without its extension.
@@ -214,6 +241,7 @@ impl Rules {
         let mut set = Set::clone(&self.0);
         let before = |id| set.instances.partition_point(|rule| rule.id < id) as u32;
         set.index.unscreen(before(id)..before(RuleId(id.0 + 1)));
+        set.phases = [Phase::Size, Phase::Last].map(|it| self.in_phase(it).map(|rules| rules.unscreened(id)).into());
         Rules(Arc::new(set))
     }
 

@@ -63,6 +63,7 @@ forms! {
     At          "at"           "Ea>a"     [RESULT PLACE];
     Table       "table"        "i|a*>a"   [RESULT PLACE];
     Hoist       "hoist"        "Bx>x"     [RESULT PLACE];
+    Pin         "pin"          "ba>a"     [RESULT PLACE];
     LastWrite   "last-write"   "S>S"      [RESULT PLACE STATIC];
     Decider     "decider"      "B>i"      [RESULT PLACE STATIC];
     Fork        "fork"         "x>B"      [RESULT PLACE STATIC];
@@ -76,6 +77,7 @@ forms! {
     Through     "through"      "EE>E"     [RESULT PLACE];
     Block       "block"        "X>E"      [RESULT PLACE];
     Pool        "pool"         "xX>X"     [RESULT PLACE];
+    PoolAny     "pool-any"     "X>X"      [RESULT PLACE];
     Merge       "merge"        "1EE>E"    [RESULT PLACE];
     MergeCases  "merge-cases"  "i|iE*>E"  [RESULT PLACE];
     With        "with"         "Eaa>E"    [RESULT PLACE];

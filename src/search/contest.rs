@@ -2,133 +2,119 @@
 
 use std::hash::BuildHasher;
 
+use fastrand::Rng;
 use rustc_hash::FxBuildHasher;
 
-use super::vary::vary;
-use crate::collections::{HashSet, IndexMap};
+use super::vary::{Breeder, MOVES, Move, Stage, Version};
+use crate::collections::HashSet;
 use crate::ir::{Function, Modes, Opcode};
 use crate::llvm::{Module, Printed};
-use crate::{Error, Optimizer, Outcome, Report};
+use crate::{Cost, Error, Outcome, Report};
 
 /// Compiling a function takes as much work as this many more instructions would.
 const FUNCTION_WORK: usize = 10;
-/// A round of the optimizer takes this fraction of the work of compiling.
-const ROUNDS_PER_COMPILATION: usize = 6;
-/// A function is given up after so many tries in a row that yield nothing new.
-const MAX_REPEATS: u32 = 6;
+/// So many rounds of the optimizer take as much work as compiling.
+const ROUNDS_PER_COMPILATION: usize = 12;
+/// A move is given up after so many tries in a row that yield nothing new.
+const MAX_REPEATS: u8 = 3;
 
 struct Challenger {
-    func: Function,
+    version: Version,
     printed: Printed,
-    report: Report,
+    how: Move,
 }
 
 pub(super) struct Contest {
     /// The position of the function in its module.
     pub index: usize,
-    best: Function,
+    original: Stage,
+    best: Version,
     /// What the judge makes of `best`, if it can tell.
     bytes: Option<u64>,
     challenger: Option<Challenger>,
-    /// How `best` came about.
-    report: Result<Report, Error>,
+    error: Option<Error>,
     /// The hashes of the versions so far.
     seen: HashSet<u64>,
-    repeats: u32,
+    /// For each move, how often in a row it has yielded nothing new.
+    repeats: [u8; MOVES],
+    rng: Rng,
 }
 
 impl Contest {
-    pub fn new(optimizer: &Optimizer, module: &Module, index: usize, func: Function) -> Contest {
+    pub fn new(module: &Module, index: usize, func: Function, cost: &Cost) -> Contest {
+        let original = Stage { report: Report::unchanged(cost.of(&func), func.instruction_count()), func };
         Contest {
             index,
+            best: Version { unfinished: original.clone(), finished: original.clone() },
             bytes: None,
             challenger: None,
-            report: Ok(Report::unchanged(optimizer.options.cost.of(&func), func.instruction_count())),
-            seen: HashSet::from_iter([hash(&module.print_function(index, &func))]),
-            repeats: 0,
-            best: func,
+            error: None,
+            seen: HashSet::from_iter([hash(&module.print_function(index, &original.func))]),
+            repeats: [0; _],
+            rng: Rng::with_seed(FxBuildHasher.hash_one(original.func.name.as_str())),
+            original,
         }
     }
 
     /// Takes the judge's word on the original.
     pub fn open(&mut self, bytes: Option<u64>) {
-        self.bytes = bytes.filter(|_| !self.best.modes.contains(Modes::FROZEN));
-    }
-
-    pub fn is_over(&self) -> bool {
-        self.bytes.is_none() || self.report.is_err() || self.repeats >= MAX_REPEATS
+        self.bytes = bytes.filter(|_| !self.original.func.modes.contains(Modes::FROZEN));
     }
 
     pub fn compile_work(&self) -> usize {
-        FUNCTION_WORK + self.best.instruction_count()
+        FUNCTION_WORK + self.best.finished.func.instruction_count()
     }
 
     pub fn challenger(&self) -> Option<&Printed> {
         self.challenger.as_ref().map(|challenger| &challenger.printed)
     }
 
-    /// Looks for a version that is new. Returns the work of that, and of compiling it.
-    pub fn propose(&mut self, optimizer: &Optimizer, module: &Module, generation: u64) -> usize {
-        if self.is_over() {
+    /// Makes a move, whose result is the challenger if it is new. Returns the work of that, and of compiling it.
+    pub fn propose(&mut self, breeder: &Breeder, module: &Module, how: Move) -> usize {
+        if self.bytes.is_none() || self.repeats[how as usize] >= MAX_REPEATS {
             return 0;
         }
-        let (func, report) = match vary(optimizer, &self.best, generation) {
-            Ok(found) => found,
+        let (version, rounds) = match breeder.breed(how, &self.original, &self.best, &mut self.rng) {
+            Ok(bred) => bred,
             Err(error) => {
-                self.report = Err(error);
+                (self.error, self.bytes) = (Some(error), None);
                 return 0;
             }
         };
-        let work = self.compile_work() * report.rounds as usize / ROUNDS_PER_COMPILATION;
-        let printed = module.print_function(self.index, &func);
+        let work = self.compile_work() * (1 + rounds as usize) / ROUNDS_PER_COMPILATION;
+        let printed = module.print_function(self.index, &version.finished.func);
         if !self.seen.insert(hash(&printed)) {
-            self.repeats += 1;
+            self.repeats[how as usize] += 1;
             return work;
         }
-        (self.challenger, self.repeats) = (Some(Challenger { func, printed, report }), 0);
+        (self.challenger, self.repeats[how as usize]) = (Some(Challenger { version, printed, how }), 0);
         work + self.compile_work()
     }
 
     /// Takes the judge's word on the challenger.
     pub fn decide(&mut self, bytes: Option<u64>) {
-        let (Some(Challenger { func, report, .. }), Some(bytes), Ok(story)) =
-            (self.challenger.take(), bytes, &mut self.report)
+        let (Some(Challenger { version, how, .. }), Some(bytes), Some(best)) =
+            (self.challenger.take(), bytes, self.bytes)
         else {
             return;
         };
-        let bytes = bytes + table_bytes(&func);
-        if self.bytes.is_some_and(|best| bytes < best) {
-            let mut rules_used: IndexMap<String, u32> = IndexMap::default();
-            for (rule, count) in story.rules_used.drain(..).chain(report.rules_used) {
-                *rules_used.entry(rule).or_default() += count;
-            }
-            story.rules_used = rules_used.into_iter().collect();
-            (story.changed, story.rounds, story.stop) = (true, story.rounds + report.rounds, report.stop);
-            (self.best, self.bytes) = (func, Some(bytes));
+        let bytes = bytes + table_bytes(&version.finished.func);
+        log::debug!("@{}: {how:?} {best} -> {bytes} bytes", self.original.func.name);
+        if bytes < best {
+            (self.best, self.bytes, self.repeats) = (version, Some(bytes), [0; _]);
         }
     }
 
     /// The best version, unless that is the original.
     pub fn winner(&self, module: &Module) -> Option<Printed> {
-        self.report.as_ref().is_ok_and(|report| report.changed).then(|| module.print_function(self.index, &self.best))
+        let Stage { func, report } = &self.best.finished;
+        (report.changed && self.error.is_none()).then(|| module.print_function(self.index, func))
     }
 
-    pub fn outcome(self, optimizer: &Optimizer, is_kept: bool) -> Outcome {
-        let close = |report: Report| match is_kept {
-            true => Report {
-                cost_after: optimizer.options.cost.of(&self.best) as f64 / 1000.0,
-                instructions_after: self.best.instruction_count(),
-                ..report
-            },
-            false => Report {
-                changed: false,
-                cost_after: report.cost_before,
-                instructions_after: report.instructions_before,
-                rules_used: Vec::new(),
-                ..report
-            },
-        };
-        Outcome { name: self.best.name.to_string(), report: self.report.map(close) }
+    pub fn outcome(self, cost: &Cost, is_kept: bool) -> Outcome {
+        let Stage { func, report } = if is_kept { self.best.finished } else { self.original };
+        let report = Report { cost_after: cost.of(&func) as f64 / 1000.0, ..report };
+        Outcome { name: func.name.to_string(), report: self.error.map_or(Ok(report), Err) }
     }
 }
 

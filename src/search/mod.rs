@@ -11,6 +11,7 @@ use std::error::Error;
 use rayon::prelude::*;
 
 use self::contest::Contest;
+use self::vary::{Breeder, Move};
 use crate::llvm::{Module, Printed};
 use crate::{Diagnostic, Optimized, Optimizer};
 
@@ -20,7 +21,7 @@ const BUDGET: usize = 17;
 const START_WORK: usize = 400;
 /// and so many bytes of text outside the functions count as one.
 const BYTES_PER_WORK: usize = 500;
-const MAX_GENERATIONS: u64 = 200;
+const MAX_GENERATIONS: usize = 48;
 
 /// Why a judge has no answer.
 pub type JudgeError = Box<dyn Error + Send + Sync>;
@@ -61,7 +62,7 @@ impl Optimizer {
         let mut contests: Vec<Contest> = functions
             .into_par_iter()
             .enumerate()
-            .map(|(index, func)| Contest::new(self, module, index, func))
+            .map(|(index, func)| Contest::new(module, index, func, &self.options.cost))
             .collect();
         let court = Court { module, judge, stand_ins: module.stand_ins() };
         let (before, originals) = rayon::join(
@@ -75,9 +76,11 @@ impl Optimizer {
         let whole = overhead + contests.iter().map(Contest::compile_work).sum::<usize>();
         let (budget, mut spent) = (BUDGET * whole, 3 * whole);
         let length: usize = module.definitions().map(|definition| definition.bytes).sum();
+        let breeder = Breeder::new(&self.options, &module.target().triple);
         for generation in 0..MAX_GENERATIONS {
             let before = spent;
-            spent += contests.par_iter_mut().map(|contest| contest.propose(self, module, generation)).sum::<usize>();
+            let how = move_for(generation, spent * 100 / budget);
+            spent += contests.par_iter_mut().map(|contest| contest.propose(&breeder, module, how)).sum::<usize>();
             let mut entered: Vec<&mut Contest> = contests.iter_mut().filter(|it| it.challenger().is_some()).collect();
             if !entered.is_empty() {
                 spent += overhead;
@@ -86,7 +89,7 @@ impl Optimizer {
             }
             progress(length * (spent.min(budget) - before) / budget);
             log::debug!("generation {generation}: {} functions, {spent} of {budget}", entered.len());
-            if spent + (spent - before) > budget || contests.iter().all(Contest::is_over) {
+            if spent + (spent - before) > budget {
                 break;
             }
         }
@@ -95,12 +98,24 @@ impl Optimizer {
         let winners: Vec<_> = contests.iter().map(|contest| contest.winner(module)).collect();
         let is_smaller = judge.module(&module.to_text(&winners)).map_err(SearchError::Judge)? < before;
         let replacements = if is_smaller { winners } else { vec![None; contests.len()] };
-        let outcomes = contests.into_iter().map(|contest| contest.outcome(self, is_smaller)).collect();
+        let outcomes = contests.into_iter().map(|contest| contest.outcome(&self.options.cost, is_smaller)).collect();
         Ok(Optimized { module, replacements, outcomes })
     }
 }
 
-/// Puts versions of functions before the judge.
+/// The move of a generation, when some percent of the budget is spent. The later kinds gain less, and the
+/// earlier ones undo them.
+fn move_for(generation: usize, percent: usize) -> Move {
+    match generation {
+        0 => Move::Plain,
+        1 => Move::Sparing,
+        2..5 => Move::Restart,
+        _ if percent >= 86 || generation >= MAX_GENERATIONS - 4 => Move::Refinish,
+        _ => [Move::Restart, Move::Nudge, Move::Reprice, Move::Nudge][generation % 4],
+    }
+}
+
+/// Puts versions/// Puts versions of functions before the judge.
 struct Court<'c, 'text> {
     module: &'c Module<'text>,
     judge: &'c dyn Judge,

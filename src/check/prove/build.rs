@@ -106,6 +106,10 @@ impl Case<'_> {
                     origin,
                 )
             }
+            Kind::Form(Form::Pin, _) => {
+                let value = self.build(&args[1], origin)?;
+                self.make(Opcode::Freeze.into(), Flags::empty(), term, &[value], origin)
+            }
             Kind::Form(Form::Null | Form::Undef | Form::Poison, _) => {
                 Ok(self.add(word, &[], Some(self.type_of(term).ok_or(Stop::Inapplicable)?), origin))
             }

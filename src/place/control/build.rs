@@ -26,6 +26,11 @@ pub(super) fn reroute(matched: &mut Match<Scene>, rule: &Rule, block: Block, edg
         (edge == Some(path[0])).then(|| matched.world.enlist_path(rule.id, path));
         return None;
     }
+    if rhs.form() == Some(Form::PoolAny) {
+        let exit = matched.build(&rhs.args[0])?;
+        matched.world.enlist_tails(rule.id, Value::from_u32(exit));
+        return None;
+    }
     let outer = matched.world.place;
     matched.world.place.host = Some(block);
     let root = match edge {

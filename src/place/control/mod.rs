@@ -11,6 +11,7 @@ mod patterns;
 mod pool;
 mod shared;
 mod split;
+mod tail;
 mod tidy;
 mod twin;
 
@@ -79,8 +80,8 @@ pub(crate) struct Reroute {
     pub passages: Vec<Passage>,
     /// The invoke that ended the root block, and the instruction that takes over its result.
     pub result: Option<(Value, Value)>,
-    /// The last effect of the root block, and the one in a shared block that does its work.
-    pub pooled: Option<(Value, Value)>,
+    /// The end of the root block, if a shared block takes it over.
+    pub pooled: Option<pool::Pooled>,
 }
 
 impl Reroute {
@@ -120,7 +121,7 @@ pub(super) struct Builder {
     /// The one copy of a block that leaves by an edge, if there can be one.
     shared: HashMap<Edge, Option<(Block, Redefinitions)>>,
     /// The blocks that may be pooled, by how they end.
-    pools: IndexMap<pool::Ending, Vec<pool::Member>>,
+    pools: pool::Pools,
     /// The paths through each header, with the rule that found the first.
     splits: IndexMap<Block, (RuleId, split::Paths)>,
     /// A block for each hash of contents.

@@ -2,132 +2,178 @@
 
 use smallvec::smallvec;
 
-use super::{NewEdge, NewExit, Reroute, Root};
-use crate::ir::{Args, Block, Effects, Op, Opcode, Promises, Type, Value, ValueData};
+use super::tail::{Ending, Operand, Tail};
+use super::{Edges, NewEdge, NewExit, Reroute, Root};
+use crate::collections::{HashSet, IndexMap, IndexSet};
+use crate::ir::{Args, Block, Opcode, Value, ValueData};
 use crate::place::{Change, Offer, Place, Scene};
 use crate::rewrite::RuleId;
 
-/// What the ends of blocks must have in common to be pooled.
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct Ending {
-    rule: RuleId,
-    effect: (Op, Type),
-    exit: Opcode,
-    target: Option<Block>,
-    operands: Vec<Operand>,
+/// A pool takes at most this many effects and loads of a block in one round.
+const MAX_DEPTH: usize = 16;
+/// How many operations deep it may take along those that compute their operands.
+const REACHES: [u32; 4] = [0, 1, 2, 8];
+
+/// The part of a block that a shared one does instead.
+#[derive(Debug)]
+pub(crate) struct Pooled {
+    pub pool: Block,
+    /// Each effect that moves, and the one in the pool that does its work.
+    pub effects: Vec<(Value, Value)>,
+    /// Whether nothing else is left in the block.
+    pub is_all: bool,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-enum Operand {
-    /// It may differ from block to block.
-    Free(Type),
-    Fixed(Value),
-    /// It is the effect's own result.
-    Result,
+/// The blocks that rules have put forward in this round.
+#[derive(Default)]
+pub(super) struct Pools {
+    by_last_effect: IndexMap<(RuleId, Ending), Vec<Tail>>,
+    by_exit: IndexMap<(RuleId, Ending), Vec<Block>>,
+    /// The instructions whose results some offer would take out of their block.
+    moved: HashSet<Value>,
 }
-
-/// The last effect of a block, with its operands and then those of the block's exit.
-pub(super) type Member = (Value, Args);
 
 impl Scene<'_, '_> {
     /// Notes that a block's last effect and its exit may be pooled with those of others.
     pub(super) fn enlist(&mut self, rule: RuleId, effect: Value, exit: Value) -> Option<()> {
-        let (func, data) = (self.func(), &self.func()[effect]);
-        let edge = func[data.block].exits.first().copied();
-        let target = edge.map(|edge| func[edge].to);
-        let is_simple = matches!(func.code(exit), Opcode::Jump | Opcode::Ret | Opcode::Resume | Opcode::Unreachable);
-        let is_movable =
-            !func.effects(data.op).intersects(Effects::IMMOVABLE) && self.last_effect(data.block) == Some(effect);
-        if !is_simple
-            || !is_movable
-            || exit != func.terminator(data.block)
-            || target.is_some_and(|block| self.cfg.is_header(block))
-        {
+        let (func, block) = (self.func(), self.func()[effect].block);
+        let leads_to_header = func[block].exits.iter().any(|&edge| self.cfg.is_header(func[edge].to));
+        if exit != func.terminator(block) || self.last_effect(block) != Some(effect) || leads_to_header {
             return None;
         }
-        let inputs =
-            edge.iter().flat_map(|&edge| func.phis(func[edge].to).iter().map(move |&phi| func.input(phi, edge)));
-        let values: Args = data.args.iter().chain(&func[exit].args).copied().chain(inputs).collect();
-        let promises = func.shape(data.op).map_or(&[][..], |shape| &shape.operands);
-        let operand = |(index, &value): (usize, &Value)| match promises.get(index) {
-            _ if value == effect => Operand::Result,
-            Some(operand) if operand.promises.contains(Promises::FIXED) => Operand::Fixed(value),
-            _ if !func[value].ty.is_choosable() => Operand::Fixed(value),
-            _ => Operand::Free(func[value].ty),
-        };
-        let operands: Vec<Operand> = values.iter().enumerate().map(operand).collect();
-        if operands.iter().filter(|operand| **operand == Operand::Result).count() != self.sites[effect].uses as usize {
-            return None;
-        }
-        let ending = Ending { rule, effect: (data.op, data.ty), exit: func.code(exit), target, operands };
-        self.builder.pools.entry(ending).or_default().push((effect, values));
+        let (ending, tail) = self.tail(block, &[effect], 0)?;
+        self.builder.pools.by_last_effect.entry((rule, ending)).or_default().push(tail);
         Some(())
+    }
+
+    /// Notes that any end of a block may be pooled with those of others.
+    pub(super) fn enlist_tails(&mut self, rule: RuleId, exit: Value) -> Option<()> {
+        let block = self.func()[exit].block;
+        let ending = self.bare_ending(block).filter(|_| exit == self.func().terminator(block))?;
+        self.builder.pools.by_exit.entry((rule, ending)).or_default().push(block);
+        Some(())
+    }
+
+    /// Whether an offer would move an instruction to a pool, where nothing that stays behind can use it.
+    pub fn may_be_pooled(&self, inst: Value) -> bool {
+        self.builder.pools.moved.contains(&inst)
     }
 
     /// Offers each block that has company a jump to their common end.
     pub(in crate::place) fn offer_pools(&mut self) {
-        for (ending, members) in std::mem::take(&mut self.builder.pools) {
+        for ((rule, ending), tails) in std::mem::take(&mut self.builder.pools.by_last_effect) {
             // Where all ways into a block end alike, that block is the pool.
-            if members.len() > 1 && ending.target.is_none_or(|target| self.func()[target].preds.len() > members.len()) {
-                self.offer_pool(&ending, &members);
+            if tails.len() > 1 && ending.targets().all(|target| self.func()[target].preds.len() > tails.len()) {
+                self.offer_pool(rule, &ending, &tails);
+            }
+        }
+        for ((rule, _), blocks) in std::mem::take(&mut self.builder.pools.by_exit) {
+            if blocks.len() > 1 {
+                self.offer_tails(rule, &blocks);
             }
         }
     }
 
-    fn offer_pool(&mut self, ending: &Ending, members: &[Member]) -> Option<()> {
-        let blocks: Vec<Block> = members.iter().map(|member| self.func()[member.0].block).collect();
-        self.place = Place::before(self.func().terminator(blocks[0]));
+    /// Goes back through some blocks in step, and offers a pool wherever several still agree.
+    fn offer_tails(&mut self, rule: RuleId, blocks: &[Block]) {
+        let spines: Vec<Vec<Value>> = blocks.iter().map(|&block| self.spine(block, MAX_DEPTH)).collect();
+        let mut pending = vec![(0, (0..blocks.len()).collect::<Vec<_>>())];
+        while let Some((depth, group)) = pending.pop() {
+            let mut offered = HashSet::default();
+            for reach in REACHES {
+                let mut pools = IndexMap::<Ending, Vec<Tail>>::default();
+                for &index in &group {
+                    let spine = &spines[index][spines[index].len() - depth..];
+                    if let Some((ending, tail)) = self.tail(blocks[index], spine, reach) {
+                        pools.entry(ending).or_default().push(tail);
+                    }
+                }
+                for (ending, tails) in pools.into_iter().filter(|(ending, tails)| tails.len() > 1 && ending.is_work()) {
+                    if offered.insert(tails.iter().flat_map(|tail| tail.steps.clone()).collect::<Vec<_>>()) {
+                        self.offer_pool(rule, &ending, &tails);
+                    }
+                }
+            }
+            let mut deeper = IndexMap::<_, Vec<usize>>::default();
+            for index in group {
+                if let Some(&next) = spines[index].iter().nth_back(depth) {
+                    deeper.entry((self.func()[next].op, self.func()[next].ty)).or_default().push(index);
+                }
+            }
+            pending.extend(deeper.into_values().filter(|group| group.len() > 1).map(|group| (depth + 1, group)));
+        }
+    }
+
+    fn offer_pool(&mut self, rule: RuleId, ending: &Ending, tails: &[Tail]) -> Option<()> {
+        self.place = Place::before(self.func().terminator(tails[0].block));
         self.place = self.new_host(None);
         let pool = self.place.host?;
-        let varies = |&index: &usize| {
-            ending.operands[index] != Operand::Result
-                && members.iter().any(|member| member.1[index] != members[0].1[index])
-        };
-        let varying: Vec<usize> = (0..ending.operands.len()).filter(varies).collect();
-        let mut values = members[0].1.clone();
-        for &index in &varying {
-            values[index] = self.append(ValueData::new(Opcode::Phi, self.func()[values[index]].ty, &[]))?;
-            self.draft.func[pool].insts.push(values[index]);
+        // Operands that differ in the same way share a phi.
+        let (mut phis, mut values) = (IndexSet::<Args>::default(), tails[0].operands.clone());
+        for (index, operand) in ending.operands.iter().enumerate() {
+            let inputs: Args = tails.iter().map(|tail| tail.operands[index]).collect();
+            if matches!(operand, Operand::Free(_)) && inputs.iter().any(|&input| input != inputs[0]) {
+                let (position, is_new) = phis.insert_full(inputs);
+                if is_new {
+                    let phi = self.append(ValueData::new(Opcode::Phi, self.func()[values[index]].ty, &[]))?;
+                    self.draft.func[pool].insts.push(phi);
+                }
+                values[index] = self.func()[pool].insts[position];
+            }
         }
-        let exit = self.pooled_exit(members, &blocks, values)?;
-        let effect = exit.effects[0];
-        self.draft.runs[pool] = blocks.iter().map(|&block| self.draft.runs[block]).sum();
+        let exit = self.pooled_exit(ending, tails, &values)?;
+        let effects = exit.effects.clone();
+        self.draft.runs[pool] = tails.iter().map(|tail| self.draft.runs[tail.block]).sum();
         self.shared_blocks.insert(pool, exit);
-        for ((old, values), block) in members.iter().zip(blocks) {
+        for (member, tail) in tails.iter().enumerate() {
+            let block = tail.block;
             self.place = Place { host: Some(block), ..Place::before(self.func().terminator(block)) };
-            let edge = self.new_edge(
-                pool,
-                NewEdge { inputs: varying.iter().map(|&index| values[index]).collect(), ..NewEdge::default() },
-            );
+            let inputs = phis.iter().map(|inputs| inputs[member]).collect();
+            let edge = self.new_edge(pool, NewEdge { inputs, ..NewEdge::default() });
             self.draft.flow[edge] = self.draft.runs[block];
             let root = Root::Exit(block, self.new_exit(Opcode::Jump.into(), Args::new(), smallvec![edge])?);
+            let own = tail.steps.iter().copied().filter(|&step| self.is_moved_effect(step));
+            let pooled = Pooled {
+                pool,
+                effects: own.zip(effects.iter().copied()).collect(),
+                is_all: self.func()[block].insts.iter().all(|inst| tail.steps.contains(inst)),
+            };
+            if !effects.is_empty() {
+                self.builder.pools.moved.extend(&tail.bound);
+            }
             let reroute =
-                Reroute { root, blocks: Vec::new(), passages: Vec::new(), result: None, pooled: Some((*old, effect)) };
-            self.offers.push(Offer { rule: Some(ending.rule), change: Change::Control(Box::new(reroute)) });
+                Reroute { root, blocks: Vec::new(), passages: Vec::new(), result: None, pooled: Some(pooled) };
+            self.offers.push(Offer { rule: Some(rule), change: Change::Control(Box::new(reroute)) });
         }
         Some(())
     }
 
-    /// The effect and the exit of a pool, on the operands that it has for them.
-    fn pooled_exit(&mut self, members: &[Member], blocks: &[Block], mut values: Args) -> Option<NewExit> {
-        let (first, exits): (_, Vec<Value>) =
-            (members[0].0, blocks.iter().map(|&block| self.func().terminator(block)).collect());
-        let merged = |this: &mut Self, all: Vec<Value>, values: &mut Args| {
-            let mut data = this.func()[all[0]].clone();
-            all.into_iter().for_each(|other| this.draft.func.keep_common(&mut data, other));
-            data.args = values.drain(..data.args.len()).collect();
-            this.append(data)
+    fn is_moved_effect(&self, step: Value) -> bool {
+        self.is_effect(step) && !self.func().code(step).is(crate::ir::Traits::TERMINATOR)
+    }
+
+    /// The instructions and the exit of a pool. `values` are its operands, but for those that it computes.
+    fn pooled_exit(&mut self, ending: &Ending, tails: &[Tail], values: &[Value]) -> Option<NewExit> {
+        let (mut made, mut operands) = (Vec::new(), ending.operands.iter().zip(values));
+        let mut take = |count: usize, made: &[Value]| -> Args {
+            let value = |(operand, &value)| if let &Operand::Step(step) = operand { made[step] } else { value };
+            operands.by_ref().take(count).map(value).collect()
         };
-        let effect = merged(self, members.iter().map(|member| member.0).collect(), &mut values)?;
-        values.iter_mut().filter(|value| **value == first).for_each(|value| *value = effect);
-        let terminator = merged(self, exits, &mut values)?;
-        let old_edges = blocks.iter().filter_map(|&block| self.func()[block].exits.first().copied());
-        let onward = NewEdge { inputs: values, origins: old_edges.map(|edge| (edge, self.draft.flow[edge])).collect() };
-        let target = onward.origins.first().map(|origin| self.func()[origin.0].to);
-        Some(NewExit {
-            terminator,
-            edges: target.map(|target| self.new_edge(target, onward)).into_iter().collect(),
-            effects: vec![effect],
-        })
+        for (index, &first) in tails[0].steps.iter().enumerate() {
+            let mut data = self.func()[first].clone();
+            tails.iter().for_each(|tail| self.draft.func.keep_common(&mut data, tail.steps[index]));
+            data.args = take(data.args.len(), &made);
+            made.push(self.append(data)?);
+        }
+        let mut edges = Edges::new();
+        for (slot, target) in ending.targets().enumerate() {
+            let old = tails.iter().map(|tail| self.func()[tail.block].exits[slot]);
+            let origins = old.map(|edge| (edge, self.draft.flow[edge])).collect();
+            let inputs = take(self.func().phis(target).len(), &made);
+            edges.push(self.new_edge(target, NewEdge { inputs, origins }));
+        }
+        let terminator = made.pop()?;
+        made.retain(|&step| self.is_moved_effect(step));
+        Some(NewExit { terminator, edges, effects: made })
     }
 }

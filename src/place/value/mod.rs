@@ -3,5 +3,6 @@
 mod fold;
 mod make;
 mod motion;
+pub(super) mod pin;
 mod plan;
 mod poison;

@@ -85,7 +85,9 @@ impl Scene<'_, '_> {
         items.extend(reroute.passages.iter().map(|passage| Item::Block(passage.block)));
         items.extend(edges().map(|&edge| func[edge].to).filter(|&to| func[to].preds.is_empty()).map(Item::Block));
         items.extend(old.iter().chain(edges()).map(|&edge| Item::Phis(func[edge].to)));
-        items.extend(reroute.pooled.iter().chain(&reroute.result).map(|moved| Item::Value(moved.0)));
+        items.extend(
+            reroute.pooled.iter().flat_map(|it| &it.effects).chain(&reroute.result).map(|moved| Item::Value(moved.0)),
+        );
         let inputs = edges().filter_map(|edge| self.new_edges.get(edge)).flat_map(|edge| &edge.inputs);
         let roots = exits().flat_map(|exit| exit.effects.iter().chain([&exit.terminator])).chain(inputs);
         let copies = reroute.passages.iter().flat_map(|passage| &passage.redefinitions).map(|pair| &pair.1);
