@@ -12,13 +12,13 @@ PASSES = 40
 DOUBT_BYTES, DOUBT_SHARE = 0.3, 0.25
 # No weight falls below this share of its estimate. llc hides many prices by removing the same code itself,
 # but an optimizer that believed them to be 0 would trade them for nothing.
-LEAST_SHARE = 0.6
+LEAST_SHARE = 0.8
 # A miss of more than this many times a candidate's noise counts linearly, not squared.
 OUTLIER = 1.0
 # The loss for a wrong sign, beside that for a miss, and the bytes over which a prediction gets sure of its sign.
 SIGN_WEIGHT, SIGN_BYTES = 2.0, 2.0
 # These are exact, make no code, or stand for a prohibition.
-UNFITTED = ("free", "freeze", "marker", "unreachable", "table", "pin", "runtime")
+UNFITTED = ("free", "freeze", "marker", "unreachable", "table", "displacement", "pin", "runtime")
 # These are taken off the cost.
 CREDITS = ("twin", "echo")
 

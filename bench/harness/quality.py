@@ -24,7 +24,7 @@ def left(setup: Setup) -> Table:
 
 def object_bytes(setup: Setup) -> Table:
     """Measure the object code that comes of the Oz stage."""
-    columns = ["program", "Oz", "extra", "extra over Oz", "phisat", "phisat over Oz"]
+    columns = ["program", "Oz", "extra", "extra over Oz", "phisat", "phisat over Oz", "effort 3", "effort 3 over Oz"]
     table = Table("bytes", "Bytes of code and constant data after `--cost size` on the Oz stage.", columns)
     llvm = setup.llvm
     for program in setup.programs:
@@ -32,8 +32,9 @@ def object_bytes(setup: Setup) -> Table:
             module = setup.corpus.module(program, "Oz")
             base, extra = llvm.object_bytes(module), llvm.object_bytes(llvm.peer("extra", module))
             row += [base, extra, ratio(extra, base)]
-            ours = llvm.object_bytes(setup.optimize(module, "size"))
-            row += [ours, ratio(ours, base)]
+            for effort in ("1", "3"):
+                ours = llvm.object_bytes(setup.optimize(module, "size", "--effort", effort))
+                row += [ours, ratio(ours, base)]
     return table.add_means()
 
 

@@ -12,7 +12,7 @@ from .process import ROOT, Argument, CommandError, note, run
 from .programs import Program
 
 COSTS = ("count", "size", "speed")
-PHISAT_LIMIT_S = 300
+PHISAT_LIMIT_S = 900
 
 
 def build(*options: str) -> Path:

@@ -127,7 +127,7 @@ pub enum Operation {
     Echo,
     /// What the replacement of a value has to gain, for the doubt in all these prices.
     Change,
-    /// What it has to gain besides, for each instruction that it moves up by more than one block.
+    /// What it has to gain besides, if it moves instructions up by more than one block.
     Hoist,
     /// What a change to the control flow has to gain.
     Reroute,

@@ -9,6 +9,9 @@ use crate::ir::{Block, Cfg, Edge, Function, Opcode, Role, Traits, TypeKind, Valu
 /// A counter is followed through this many steps.
 const MAX_STEPS: usize = 4;
 
+/// A frozen offset of up to this many bits is taken for the step of a counter, not for a second base.
+const SHORT_BITS: u32 = 8;
+
 /// Takes each extra that is found.
 pub(super) type Pay<'p> = &'p mut dyn FnMut(Instruction);
 
@@ -39,10 +42,13 @@ impl Prices<'_> {
                 }
                 return;
             }
-            Operation::Freeze if is_offset(func, args[0]) && !self.is_step(args[0], None) => {
-                return pay(self.address(Operation::Pin, args[0]));
+            Operation::Freeze => {
+                let far = is_offset(func, args[0]).then(|| self.address(Operation::Pin, args[0]));
+                return match far.filter(|pin| pin.constant_bits > SHORT_BITS) {
+                    Some(pin) => pay(pin),
+                    None => self.in_register(args[0], pay),
+                };
             }
-            Operation::Freeze => return,
             Operation::Call if func.shape(data.op).is_some_and(|shape| shape.role == Role::MemoryBlock) => {
                 if args.get(3).is_some_and(|&length| func.as_int(length).is_none()) {
                     pay(plain(Operation::Runtime));
@@ -51,7 +57,7 @@ impl Prices<'_> {
             Operation::Select if matches!(data.ty.kind(), TypeKind::Float(_)) => pay(plain(Operation::Float)),
             Operation::Logic if data.ty.bits() == Some(1) => return pay(plain(Operation::Combine)),
             Operation::Branch | Operation::Select => {
-                let condition = unfrozen(func, args[0]);
+                let condition = if func.code(args[0]) == Opcode::Freeze { func[args[0]].args[0] } else { args[0] };
                 match func.code(condition) {
                     Opcode::ICmp | Opcode::FCmp if func[condition].block != data.block => {
                         pay(self.describe(Operation::Retest, &func[condition].args));
@@ -85,17 +91,17 @@ impl Prices<'_> {
     /// The extras for handing a value to a phi along an edge.
     pub(super) fn input_context(&self, input: Value, edge: Edge, pay: Pay) {
         let func = self.func();
-        if self.is_step(input, Some(func[edge].to)) {
+        if self.is_step(input, func[edge].to) {
             pay(plain(Operation::Counter));
         }
-        self.in_register(unfrozen(func, input), pay);
+        self.in_register(input, pay);
     }
 
-    /// Whether a value comes of adding to a phi, and to one of this block if that is given.
-    pub(super) fn is_step(&self, value: Value, block: Option<Block>) -> bool {
+    /// Whether a value comes of adding to a phi of a block.
+    pub(super) fn is_step(&self, value: Value, block: Block) -> bool {
         let func = self.func();
         let adds = |value: Value| matches!(func.code(value), Opcode::Add | Opcode::Sub | Opcode::Gep);
-        let is_phi = |&arg: &Value| func.code(arg) == Opcode::Phi && block.is_none_or(|it| it == func[arg].block);
+        let is_phi = |&arg: &Value| func.code(arg) == Opcode::Phi && func[arg].block == block;
         let steps = std::iter::successors(Some(value), |&step| func[step].args.first().copied());
         steps.take(MAX_STEPS).take_while(|&step| adds(step)).any(|step| func[step].args.iter().any(is_phi))
     }
@@ -109,6 +115,9 @@ impl Prices<'_> {
         let is_next = |block: Block| matches!(func[block].preds[..], [edge] if func[edge].from == func[new].block);
         let is_hoist = old.len() > 1 && func.is_pure(func[new].op);
         let far = old.iter().filter(|&&value| is_hoist && !is_next(func[value].block)).count() as Cost;
+        // Addresses, tests and casts mostly vanish into their users, so sharing them saves next to nothing.
+        let is_folded = matches!(func.code(new), Opcode::Gep | Opcode::ICmp | Opcode::ZExt | Opcode::SExt);
+        let far = if is_folded { far } else { far.min(1) };
         // Its users pay for an address, but their nodes stay as they are.
         let reach = |address| self.model.price(self.address(Operation::Displacement, address)).fixed;
         let is_address = old.len() == 1 && [old[0], new].iter().all(|&value| func.code(value) == Opcode::Gep);
@@ -168,11 +177,6 @@ impl Prices<'_> {
         }
         total
     }
-}
-
-fn unfrozen(func: &Function, value: Value) -> Value {
-    let inner = |&value: &Value| (func.code(value) == Opcode::Freeze).then(|| func[value].args[0]);
-    std::iter::successors(Some(value), inner).take(MAX_STEPS).last().unwrap_or(value)
 }
 
 /// The extra for an index that is multiplied by this.

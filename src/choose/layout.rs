@@ -34,10 +34,7 @@ impl Prices<'_> {
         let (Some(first), Some(last)) = (cases.first(), cases.last()) else { return };
         let span = last.0.abs_diff(first.0).saturating_add(1);
         let clusters = cases.chunk_by(|a, b| a.1 == b.1 && a.0 + 1 == b.0);
-        // A new block has no instructions yet, but only a dead end never runs.
-        let default = func[edges[0]].to;
-        let first = func[default].insts.first();
-        let has_default = first.map_or(self.draft.runs[default] > 0.0, |&it| func.code(it) != Opcode::Unreachable);
+        let has_default = func[func[edges[0]].to].insts.first().is_none_or(|&it| func.code(it) != Opcode::Unreachable);
         if clusters.clone().count() >= TABLE_CLUSTERS && cases.len() as u128 * 100 / TABLE_PERCENT >= span {
             pay(Instruction { operands: span as u32, ..plain(Operation::JumpTable) });
             if has_default {
@@ -101,7 +98,7 @@ impl Formulation<'_, '_, '_> {
         for gep in func.instructions().filter(|&inst| func.code(inst) == Opcode::Gep) {
             func.gep_offset(func[gep].op, &func[gep].args, |index, scale| {
                 let is_counter = func.code(index) == Opcode::Phi
-                    && func[index].args.iter().take(4).any(|&input| prices.is_step(input, Some(func[index].block)));
+                    && func[index].args.iter().take(4).any(|&input| prices.is_step(input, func[index].block));
                 if let (true, Some(node), Some(extra)) =
                     (is_counter, self.value_nodes[index].expand(), scaling(scale.unsigned_abs() as i128))
                 {

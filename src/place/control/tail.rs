@@ -42,9 +42,9 @@ impl Ending {
         self.exits.iter().map(|exit| exit.0)
     }
 
-    /// Whether it is more than an edge.
+    /// Whether it is more than an edge, or a way out that a code generator would share by itself.
     pub fn is_work(&self) -> bool {
-        self.steps[0].0.code != Opcode::Jump
+        self.steps.len() > 1 || self.steps[0].0.code == Opcode::Br
     }
 }
 

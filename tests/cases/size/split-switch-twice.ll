@@ -1,4 +1,4 @@
-; what: So are eight.
+; what: Eight cases are tested in turn even where they are dense.
 ; flags: --cost size
 ; count: switch=3
 ; needs: split-switch-twice
@@ -20,13 +20,13 @@ define void @f(i32 %x) {
 entry:
   switch i32 %x, label %k8 [
     i32 0, label %k0
-    i32 2, label %k1
-    i32 5, label %k2
-    i32 8, label %k3
-    i32 11, label %k4
-    i32 13, label %k5
-    i32 16, label %k6
-    i32 19, label %k7
+    i32 1, label %k1
+    i32 2, label %k2
+    i32 3, label %k3
+    i32 4, label %k4
+    i32 5, label %k5
+    i32 6, label %k6
+    i32 7, label %k7
   ]
 k0:
   call void @g0()
