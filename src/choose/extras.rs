@@ -49,10 +49,11 @@ impl Prices<'_> {
                     None => self.in_register(args[0], pay),
                 };
             }
-            Operation::Call if func.shape(data.op).is_some_and(|shape| shape.role == Role::MemoryBlock) => {
-                if args.get(3).is_some_and(|&length| func.as_int(length).is_none()) {
-                    pay(plain(Operation::Runtime));
-                }
+            Operation::Call
+                if func.shape(data.op).is_some_and(|shape| shape.role == Role::MemoryBlock)
+                    && args.get(3).is_some_and(|&length| func.as_int(length).is_none()) =>
+            {
+                pay(plain(Operation::Runtime))
             }
             Operation::Select if matches!(data.ty.kind(), TypeKind::Float(_)) => pay(plain(Operation::Float)),
             Operation::Logic if data.ty.bits() == Some(1) => return pay(plain(Operation::Combine)),

@@ -72,10 +72,11 @@ impl Formulation<'_, '_, '_> {
             if block != user && block != func.entry() && !is_expected && !scene.is(value, Marks::PRIVATE) {
                 self.claim(node, block, Need::Steady);
             }
-            // An effect that sinks into a join takes along only the uses that it had.
-            if scene.is(value, Marks::PRESENT) && block == user && scene.may_sink(value) {
-                self.claim(node, block, Need::Ordered);
-            } else if scene.may_be_pooled(value) && (self.problem.class(node).as_u32() as usize) < func.values.len() {
+            // An effect that sinks into a join or a pool takes along only the uses that it had.
+            let is_value = (self.problem.class(node).as_u32() as usize) < func.values.len();
+            if scene.is(value, Marks::PRESENT) && block == user && scene.may_sink(value)
+                || is_value && scene.may_be_pooled(value)
+            {
                 self.claim(node, block, Need::Ordered);
             }
         }
