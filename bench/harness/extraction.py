@@ -37,7 +37,10 @@ def saturation(setup: Setup) -> Table:
     for program in setup.hosted:
         with table.row(program.name) as row:
             module = setup.corpus.module(program, "ssa")
-            greedy = setup.llvm.instructions(setup.optimize(module, "count", "--one-step"))
-            saturated = setup.llvm.instructions(setup.optimize(module, "count"))
+            # At effort 1, the limit on rounds would blur the comparison.
+            greedy, saturated = (
+                setup.llvm.instructions(setup.optimize(module, "count", "--effort", "2", *way))
+                for way in (["--one-step"], ["--extractor", "local"])
+            )
             row += [setup.llvm.instructions(module), greedy, saturated, ratio(saturated, greedy)]
     return table.add_means()

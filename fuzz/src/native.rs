@@ -36,7 +36,7 @@ pub fn test(cases: &[(u64, Case)], tally: &mut Tally) -> io::Result<()> {
     for (seed, case) in cases {
         let alone = |case: &Case| judge(&bench, &[(*seed, case.clone())], &mut Tally::default());
         if let Err(fault) = alone(case)? {
-            tally.findings.push(case.clone().shrink(*seed, fault, MAX_ATTEMPTS / 20, |case| alone(case).ok()?.err()));
+            tally.findings.push(case.clone().shrink(*seed, fault, MAX_ATTEMPTS / 50, |case| alone(case).ok()?.err()));
             return Ok(());
         }
     }

@@ -44,12 +44,9 @@ impl Formulation<'_, '_, '_> {
             // Tidying joins a decided copy to what follows it, and the phi that told the way goes.
             let is_work = |&&inst: &&Value| func.code(inst) != Opcode::Phi && inst != func.terminator(copy.of);
             let work = func[copy.of].insts.iter().filter(is_work).map(|&inst| prices.instruction(inst).at(copy.runs));
-            let exit = match copy.is_decided {
-                true => prices.plain(Operation::Jump),
-                false => prices.instruction(func.terminator(copy.of)),
-            };
+            let exit = if copy.is_decided { 0 } else { prices.instruction(func.terminator(copy.of)).at(copy.runs) };
             let phis = func.phis(copy.of).len().saturating_sub(1) as Cost * prices.plain(Operation::Phi).at(copy.runs);
-            work.sum::<Cost>() + exit.at(copy.runs) + phis
+            work.sum::<Cost>() + exit + phis
         });
         added.sum::<Cost>() - saved.sum::<Cost>()
     }
