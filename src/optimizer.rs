@@ -227,6 +227,7 @@ impl Optimizer {
 
     fn round(&self, draft: &mut Draft, cfg: &Cfg, model: &dyn CostModel) -> Result<Redefinitions, Error> {
         let mut scene = saturate(draft, cfg, self.options.one_step)?;
+        scene.release_graph();
         let choice = choose(&scene, model, &*self.options.extractor);
         scene.witness_choice(&choice, model, &*self.options.extractor);
         Ok(scene.emit(&choice))

@@ -101,6 +101,13 @@ impl<'s, 'a> Scene<'s, 'a> {
         }
     }
 
+    /// Frees what only offers needed, for extraction to use, unless someone is watching.
+    pub fn release_graph(&mut self) {
+        if self.draft.trail.is_none() && self.draft.budget.watcher.is_none() {
+            (self.graph, self.facts, self.made) = Default::default();
+        }
+    }
+
     /// The e-graph, ready for rules.
     pub fn saturator(&mut self) -> Saturator<'_> {
         let Draft { func, rules, budget, .. } = self.draft;
