@@ -65,6 +65,10 @@ impl Formulation<'_, '_, '_> {
         if let Root::Exit(_, exit) = &reroute.root {
             self.note_uses(node, &func[exit.terminator].args, origin);
         }
+        if let (None, &[jump]) = (&reroute.pooled, &func[origin].exits[..]) {
+            // An effect that sinks along the jump would be lost with it, or belie what the rule saw there.
+            self.claim(node, func[jump].to, Need::Ordered);
+        }
         let mut tie = vec![node];
         for &(effect, _) in reroute.pooled.iter().flat_map(|pooled| &pooled.effects) {
             let moved = self.problem.add_node(self.value_class(effect), 0, []);

@@ -18,7 +18,8 @@ impl Formulation<'_, '_, '_> {
         let node = self.problem.add_node(class, self.change_in_cost(split) + INERTIA, []);
         // The loops will have other headers, of which the other offers in them know nothing.
         let sources = split.entries.iter().map(|entry| func[entry.0].from);
-        let involved: HashSet<Block> = split.copies.iter().map(|copy| copy.of).chain(sources).collect();
+        let targets = split.copies.iter().flat_map(|copy| &copy.exits).map(|exit| func[exit.0].to);
+        let involved: HashSet<Block> = split.copies.iter().map(|copy| copy.of).chain(sources).chain(targets).collect();
         let is_near = |block: Block| scene.cfg.dominates(split.header, block) || involved.contains(&block);
         let is_offered_near = |offer: usize| match &scene.offers[offer].change {
             Change::Value { old, .. } => old.iter().any(|&value| is_near(scene.home(value))),

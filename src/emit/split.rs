@@ -2,7 +2,7 @@
 
 use crate::collections::HashMap;
 use crate::draft::{Draft, Stale};
-use crate::ir::{Args, Block, BlockData, Edge, EdgeData, Opcode, Type, Value, ValueData};
+use crate::ir::{Args, Block, BlockData, DebugRecord, Edge, EdgeData, Opcode, Type, Value, ValueData};
 use crate::place::{BlockCopy, Redefinitions, Split};
 
 impl Draft<'_> {
@@ -11,6 +11,7 @@ impl Draft<'_> {
     pub fn split_header(&mut self, split: &Split) -> Redefinitions {
         let mut redefinitions = Redefinitions::new();
         let made: Vec<(Block, HashMap<Value, Value>)> = split.copies.iter().map(|it| self.copy_block(it)).collect();
+        self.copy_debug_records(split, &made);
         for (copy, (block, values)) in split.copies.iter().zip(&made) {
             let mut edges = HashMap::default();
             for &(old, into) in &copy.exits {
@@ -20,6 +21,11 @@ impl Draft<'_> {
                 self.flow[edge] = copy.runs * if copy.is_decided { 1.0 } else { self.chance(old) };
                 self.enter(edge, &inputs);
                 edges.insert(old, edge);
+            }
+            if copy.is_decided {
+                // The header of an inner loop may come to head the outer one too, of which its metadata is not true.
+                let entered = self.func[self.func[copy.exits[0].0].to].preds.clone();
+                entered.into_iter().for_each(|edge| self.func[edge].loop_id = None);
             }
             self.func[*block].exits = match copy.is_decided {
                 true => edges.into_values().collect(),
@@ -36,6 +42,19 @@ impl Draft<'_> {
             self.touch(self.func[edge].from, Stale::all());
         }
         redefinitions
+    }
+
+    /// Without its records, a variable would seem to keep all through the loop the value that it began with.
+    fn copy_debug_records(&mut self, split: &Split, made: &[(Block, HashMap<Value, Value>)]) {
+        let func = &mut self.func;
+        for index in 0..func.debug_records.len() {
+            let home = func[func.debug_records[index].before].block;
+            for (_, (block, values)) in split.copies.iter().zip(made).filter(|(copy, _)| copy.of == home) {
+                let mut record = DebugRecord { before: func.terminator(*block), ..func.debug_records[index].clone() };
+                record.args.iter_mut().for_each(|arg| *arg = *values.get(&func.resolve(*arg)).unwrap_or(arg));
+                func.debug_records.push(record);
+            }
+        }
     }
 
     fn inputs(&self, edge: Edge) -> Args {

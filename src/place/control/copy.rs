@@ -71,6 +71,8 @@ impl Scene<'_, '_> {
             .effects(data.op)
             .intersects(Effects::NO_COPY | Effects::CONVERGENT | Effects::ENDS_BLOCK | Effects::RETURNS_TWICE)
             && *data.ty.kind() != TypeKind::Token
+            // A lifetime marker cannot name a phi of allocas.
+            && data.op.code != Opcode::Alloca
     }
 
     /// Starts a copy, at the current place, of the block that an edge enters.

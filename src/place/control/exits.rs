@@ -202,7 +202,20 @@ impl Scene<'_, '_> {
         })
     }
 
-    pub(super) fn may_redirect(&self, old: Edge, new: Edge) -> bool {
+    /// Whether a new edge would make one loop of two, the inner of which has metadata.
+    fn joins_marked_loop(&mut self, new: Edge) -> bool {
+        let EdgeData { to, loop_id, .. } = self.func()[new];
+        loop_id.is_none() && self.closes_loop(to) && {
+            let func = &self.draft.func;
+            let is_marked = || func[to].preds.iter().any(|&edge| func[edge].loop_id.is_some());
+            *self.builder.marked_headers.entry(to).or_insert_with(is_marked)
+        }
+    }
+
+    pub(super) fn may_redirect(&mut self, old: Edge, new: Edge) -> bool {
+        if self.joins_marked_loop(new) {
+            return false;
+        }
         let func = self.func();
         let exits = &func[func[old].from].exits;
         let keeps_loops_apart = func[new].loop_id.is_none() && !self.closes_loop(func[new].to)

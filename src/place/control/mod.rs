@@ -122,6 +122,8 @@ pub(super) struct Builder {
     shared: HashMap<Edge, Option<(Block, Redefinitions)>>,
     /// The blocks that may be pooled, by how they end.
     pools: pool::Pools,
+    /// Whether a loop has metadata, by its header.
+    marked_headers: HashMap<Block, bool>,
     /// The paths through each header, with the rule that found the first.
     splits: IndexMap<Block, (RuleId, split::Paths)>,
     /// A block for each hash of contents.

@@ -7,7 +7,7 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use crate::collections::{IndexMap, IndexSet};
-use crate::ir::{Block, Cfg, Edge, Function, Opcode, Type};
+use crate::ir::{Block, Cfg, Edge, Effects, Function, Opcode, Type};
 use crate::place::{Change, Offer, Scene};
 use crate::rewrite::RuleId;
 
@@ -48,11 +48,13 @@ impl Scene<'_, '_> {
     pub(super) fn enlist_path(&mut self, rule: RuleId, path: Path) -> Option<()> {
         let func = self.func();
         let passed: IndexSet<Block> = path[..path.len() - 1].iter().map(|&edge| func[edge].to).collect();
+        // What were two turns of the loop become one, which the declaration of a `noalias` scope cannot bear.
+        let may_repeat = |inst| self.may_copy(inst) && !func.effects(func[inst].op).intersects(Effects::IMMOVABLE);
         let may_copy = |&block: &Block| {
             matches!(func.code(func.terminator(block)), Opcode::Jump | Opcode::Br | Opcode::Switch)
                 && !func[block].address_taken
                 && func.pad(block).is_none()
-                && self.short_body(block).is_some_and(|mut body| body.all(|inst| self.may_copy(inst)))
+                && self.short_body(block).is_some_and(|mut body| body.all(may_repeat))
         };
         let is_simple = passed.len() + 1 == path.len() && path.windows(2).all(|it| func[it[0]].to == func[it[1]].from);
         let mut headers = passed.iter().copied().filter(|&block| self.cfg.is_header(block));
