@@ -10,7 +10,7 @@ const MAX_BODY: usize = 64;
 
 impl Scene<'_, '_> {
     /// The instructions of a block between its phis and its terminator, unless they are too many.
-    pub(super) fn short_body(&self, block: Block) -> Option<impl Iterator<Item = Value> + Clone> {
+    pub(in crate::place) fn short_body(&self, block: Block) -> Option<impl Iterator<Item = Value> + Clone> {
         let func = self.func();
         let is_real = |&inst: &Value| !matches!(func.code(inst), Opcode::Phi | Opcode::Copy);
         let insts = &func[block].insts;
