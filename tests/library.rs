@@ -158,3 +158,17 @@ fn a_module_gives_what_its_functions_give_alone() {
     optimized.write(&mut text).unwrap();
     assert_eq!(text, TOUR.as_bytes());
 }
+
+#[test]
+fn a_select_of_one_cast_spends_no_budget() {
+    let names = ["fold-constants", "op-of-phi", "shared-false", "shared-true", "select-of-casts", "select-of-long-ops"];
+    let rules = Rules::shipped().filter(|rule| names.contains(&rule.name.as_str()));
+    let text = "declare void @show(i128) nounwind willreturn
+                define void @f(i1 noundef %c) {
+                  entry: br i1 false, label %join, label %other
+                  other: br label %join
+                  join: %p = phi i32 [ 10, %entry ], [ 9, %other ]  %wide = zext i32 %p to i128
+                        %s = select i1 %c, i128 %wide, i128 %wide  call void @show(i128 %s)  ret void }";
+    let (_, report) = optimize(Options { cost: Cost::Count, ..Options::with_rules(rules) }, text).unwrap();
+    assert!(!matches!(report.stop, Stop::Budget { .. }), "{:?}", report.stop);
+}
