@@ -266,6 +266,17 @@ fn a_call_is_the_same_whether_or_not_its_module_spells_ptr() {
 }
 
 #[test]
+#[rustfmt::skip]
+fn a_call_that_read_poison_refutes_nothing() {
+    let pair = [
+        "i32 @f()",
+        "store i32 poison, ptr @g  %a = call i32 @look()  store i32 1, ptr @g  %b = call i32 @look()  ret i32 %b",
+        "store i32 1, ptr @g  %a = call i32 @look()  %b = call i32 @look()  ret i32 %b",
+    ];
+    expect(&[pair], |verdict| !matches!(verdict, Verdict::Refuted(_)));
+}
+
+#[test]
 fn new_tables_are_read() {
     let read = |body: &str| phisat::llvm::parse_function(format!("define i8 @f(i2 noundef %x) {{ {body} }}")).unwrap();
     let before = read("%w = zext i2 %x to i8  %r = mul i8 %w, %w  ret i8 %r");

@@ -253,6 +253,9 @@ impl<'a> Machine<'a> {
             // An exact match does not help: its answer was drawn with no regard to that of the looser one.
             let (any, loose) = (Term::any(made().map(|it| it.0)), Term::any(made().map(|it| it.0 & !it.1)));
             self.doubt(loose, "a call whose arguments are more defined than before");
+            // So it is where calls that BEFORE tells apart both stand for this one: one of them saw poison in memory.
+            let rivals = Term::any(made().map(|it| it.0 & !it.3.ticket.equals(call.ticket)));
+            self.doubt(rivals, "a call that reads memory which is more defined than before");
             let promised = |it: &&(Term, Term, bool, &Call)| it.3.site.signature.implies(&call.site.signature);
             self.gap(
                 any & !Term::any(made().filter(promised).map(|it| it.0)),
