@@ -3,7 +3,7 @@
 use bitflags::bitflags;
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use crate::ir::{Block, Cfg, Edge, Effects, Frequencies, Function, Opcode, Traits, Type, Value};
+use crate::ir::{Block, Cfg, Edge, Effects, Frequencies, Function, Opcode, Role, Traits, Type, Value};
 use crate::rewrite::{Budget, RuleId, Rules};
 use crate::trail::Trail;
 
@@ -197,6 +197,12 @@ impl Function {
         for &block in cfg.rpo() {
             self[block].insts.extract_if(.., |inst| !is_needed[inst.index()]).for_each(|gone| changed(gone, true));
         }
+    }
+
+    /// Whether an instruction is an `llvm.is.constant` of a plain number, and so true.
+    pub(crate) fn asks_about_constant(&self, inst: Value) -> bool {
+        self.shape(self[inst].op).is_some_and(|shape| shape.role == Role::IsConstant)
+            && matches!(self[inst].args[..], [_, it] if matches!(self.code(self.resolve(it)), Opcode::Int | Opcode::Float))
     }
 
     /// The edges that leave a block, each once.

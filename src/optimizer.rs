@@ -9,7 +9,7 @@ use crate::draft::{Draft, Stale};
 use crate::emit::Anchors;
 use crate::explain::Watcher;
 use crate::ir::{self, Cfg, Function, Modes, VerifyError};
-use crate::pace::{Pace, noise};
+use crate::pace::{Pace, budget, noise};
 use crate::phases::margin;
 use crate::place::{Redefinitions, Scene};
 use crate::report::Report;
@@ -35,6 +35,14 @@ pub enum Cost {
 }
 
 impl Cost {
+    /// Whether it is about the time that code takes, and not just the code.
+    pub fn prices_time(&self) -> bool {
+        match self {
+            Cost::Custom(model) => model.prices_time(),
+            cost => matches!(cost, Cost::Speed),
+        }
+    }
+
     pub(crate) fn model(&self, func: &Function) -> &dyn CostModel {
         let goal = match self {
             Cost::Custom(model) => return &**model,
@@ -179,7 +187,7 @@ impl Optimizer {
         let cfg = Cfg::new(&func);
         let mut draft = Draft { trail, ..Draft::new(func, &cfg, rules) };
         draft.budget.watcher = watcher;
-        draft.budget.multiply(self.options.budget);
+        draft.budget.multiply(budget(&self.options, model));
         draft.is_thrifty &= self.options.budget == 1;
         let before = Prices { model, draft: &draft }.total();
         let mut report = Report::unchanged(before, instructions);
@@ -187,7 +195,7 @@ impl Optimizer {
             return Ok((None, report));
         }
         let after = self.run_rounds(&mut draft, cfg, model, &mut report)?;
-        if after + noise(model, before, instructions) + margin(model) >= before && !self.options.keep_losses {
+        if after + noise(model, rules, before, instructions) + margin(model) >= before && !self.options.keep_losses {
             return Ok((None, report));
         }
         report.rules_used = draft.rules_used();

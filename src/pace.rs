@@ -7,9 +7,12 @@ use crate::choose::Prices;
 use crate::draft::{Draft, Stale};
 use crate::ir::Cfg;
 use crate::report::Stop;
+use crate::rewrite::{Phase, Rules};
 
 /// A round may start until those before it have been over the function once, and this many instructions more.
 const ALLOWANCE: usize = 128;
+/// A model of size has no noise to hide the small gains of late rounds, and gets this many times the work.
+const PATIENCE: u32 = 8;
 /// Rounds go on this long without a gain, for one change may only open the way for another.
 const MAX_IDLE_ROUNDS: u32 = 2;
 /// Idle rounds are counted only after this many, which spares most functions being priced.
@@ -22,9 +25,18 @@ const NOISY_LENGTH: usize = 1024;
 const PROMISING: f32 = 2.5;
 
 /// How far the cost of a function may be off after any change. A short one has registers to spare.
-pub(crate) fn noise(model: &dyn CostModel, cost: Cost, instructions: usize) -> Cost {
+pub(crate) fn noise(model: &dyn CostModel, rules: &Rules, cost: Cost, instructions: usize) -> Cost {
+    // Its few changes leave the loops, and most live ranges, as they are.
+    if rules.phase() == Phase::Speed {
+        return 0;
+    }
     let doublings = (instructions.clamp(QUIET_LENGTH, NOISY_LENGTH) / QUIET_LENGTH).ilog2();
     (cost as f32 * model.noise() * doublings as f32) as Cost
+}
+
+/// How many times the usual work a function may take.
+pub(crate) fn budget(options: &Options, model: &dyn CostModel) -> u32 {
+    options.budget.saturating_mul(if model.prices_time() { 1 } else { PATIENCE })
 }
 
 pub(crate) struct Pace<'m> {
@@ -37,6 +49,8 @@ pub(crate) struct Pace<'m> {
     least_gain: Cost,
     /// The last cost that was worked out, with the number of changes before it.
     priced: (Cost, Option<usize>),
+    /// The least cost that a round has come to, and the rounds since then.
+    least: Cost,
     idle_rounds: u32,
 }
 
@@ -44,14 +58,15 @@ impl<'m> Pace<'m> {
     /// `before` is the cost of the input.
     pub fn new(draft: &Draft, options: &Options, model: &'m dyn CostModel, before: Cost) -> Pace<'m> {
         let instructions = draft.func.instruction_count();
-        let noise = if draft.is_thrifty { noise(model, before, instructions) } else { 0 };
+        let noise = if draft.is_thrifty { noise(model, draft.rules, before, instructions) } else { 0 };
         Pace {
             rounds: 0,
-            max_rounds: options.max_rounds,
+            max_rounds: options.max_rounds.min(if draft.rules.phase() == Phase::Last { 1 } else { u32::MAX }),
             model,
-            allowance: (ALLOWANCE + instructions).saturating_mul(options.budget as usize),
+            allowance: (ALLOWANCE + instructions).saturating_mul(budget(options, model) as usize),
             least_gain: (noise as f32 * PROMISING) as Cost,
             priced: (before, None),
+            least: before,
             idle_rounds: 0,
         }
     }
@@ -73,9 +88,15 @@ impl<'m> Pace<'m> {
         } else if self.rounds == self.max_rounds || self.allowance == 0 {
             return Err(Stop::RoundLimit);
         } else if self.rounds > if self.least_gain > 0 { 0 } else { SURE_ROUNDS } {
-            let gain = self.priced.0 - self.cost(draft);
-            self.idle_rounds = if gain > 0 { 0 } else { self.idle_rounds + 1 };
-            if self.idle_rounds > MAX_IDLE_ROUNDS || self.least_gain > 0 && gain < self.least_gain {
+            let (last, cost) = (self.priced.0, self.cost(draft));
+            // Two offers may each seem to gain by undoing the other.
+            let has_come_back = cost == self.least && last > cost;
+            self.idle_rounds = if cost < self.least { 0 } else { self.idle_rounds + 1 };
+            self.least = self.least.min(cost);
+            if has_come_back
+                || self.idle_rounds > MAX_IDLE_ROUNDS
+                || self.least_gain > 0 && last - cost < self.least_gain
+            {
                 return Err(Stop::NoGain);
             }
         }

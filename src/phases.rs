@@ -1,16 +1,24 @@
-//! The two passes of a model that knows a code generator: one with the rules for size, and one with
-//! the rules that come last.
+//! The passes that a cost model calls for: one with the general rules, and those with the rules that
+//! come after them.
 
 use phisat_extract::{CostModel, Instruction, Operation};
 
 use crate::explain::Watcher;
-use crate::ir::Function;
+use crate::ir::{Cfg, Function};
 use crate::rewrite::{Phase, Rules};
 use crate::trail::Trail;
-use crate::{Error, Optimizer, Options, Report};
+use crate::{Error, Optimizer, Report, Stop};
 
-/// Blocks are merged from their ends backwards, a step in each round, so size takes this many times the budget.
-const PATIENCE: u32 = 8;
+impl Phase {
+    /// Whether its rules are ever applied under a model.
+    pub(crate) fn suits(self, model: &dyn CostModel) -> bool {
+        match self {
+            Phase::Always => true,
+            Phase::Size | Phase::Last => model.has_extras(),
+            Phase::Speed => model.prices_time(),
+        }
+    }
+}
 
 impl Optimizer {
     /// A cheaper function than `func`, if there is one, by the passes that its cost model calls for.
@@ -20,27 +28,51 @@ impl Optimizer {
         watcher: Option<Watcher>,
         trail: Option<&Trail>,
     ) -> Result<(Option<Function>, Report), Error> {
-        let rules = &self.options.rules;
-        if !self.options.cost.model(&func).has_extras() {
-            return self.pass(func, rules, watcher, trail);
+        let model = self.options.cost.model(&func);
+        let rules = |phase: Phase| phase.suits(model).then(|| self.options.rules.in_phase(phase)).flatten();
+        let pass = |func, rules| self.pass_in_phase(func, rules, watcher.as_ref(), trail);
+        let general = rules(Phase::Size).unwrap_or(&self.options.rules);
+        if !Phase::Last.suits(model) && !Phase::Speed.suits(model) {
+            return pass(func, general);
         }
-        let patient =
-            Optimizer::new(Options { budget: self.options.budget.saturating_mul(PATIENCE), ..self.options.clone() });
-        let pass = |func, rules: &Rules| {
-            let lineage = trail.and_then(|trail| trail.lineage.as_ref());
-            let before = lineage.map(|lineage| lineage.borrow().clone());
-            let (better, report) = patient.pass(func, rules, watcher.clone(), trail)?;
-            if let (None, Some(lineage), Some(before)) = (&better, lineage, before) {
-                lineage.replace(before);
+        let (mut best, mut report) = pass(func.clone(), general)?;
+        for phase in [Phase::Last, Phase::Speed] {
+            let input = best.as_ref().unwrap_or(&func);
+            // What has just gained from the general rules is unoptimized code, on its way to other passes.
+            let is_finished = best.is_none() || self.options.budget > 1 || self.options.keep_losses;
+            let is_due = phase == Phase::Last || is_finished && has_loop(input);
+            if let Some(rules) = is_due.then(|| rules(phase)).flatten() {
+                let (better, sequel) = pass(input.clone(), rules)?;
+                report.append(sequel);
+                best = better.or(best);
             }
-            Ok((better, report))
-        };
-        let [first, last] = [Phase::Size, Phase::Last].map(|phase| rules.in_phase(phase));
-        let (Some(first), Some(last)) = (first, last) else { return pass(func, first.or(last).unwrap_or(rules)) };
-        let (better, mut report) = pass(func.clone(), first)?;
-        let (best, sequel) = pass(better.clone().unwrap_or(func), last)?;
-        report.append(sequel);
-        Ok((best.or(better), report))
+        }
+        Ok((best, report))
+    }
+
+    /// A pass that leaves no trace of its changes unless its result is kept.
+    pub(crate) fn pass_in_phase(
+        &self,
+        func: Function,
+        rules: &Rules,
+        watcher: Option<&Watcher>,
+        trail: Option<&Trail>,
+    ) -> Result<(Option<Function>, Report), Error> {
+        let lineage = trail.and_then(|trail| trail.lineage.as_ref()).map(|lineage| (lineage, lineage.borrow().clone()));
+        let watched = watcher.map(|watcher| (watcher, watcher.borrow().credits()));
+        let (better, report) = self.pass(func, rules, watcher.cloned(), trail)?;
+        if better.is_none() {
+            lineage.into_iter().for_each(|(lineage, before)| drop(lineage.replace(before)));
+            watched.into_iter().for_each(|(watcher, before)| watcher.borrow_mut().go_back_to(before));
+        }
+        Ok((better, report))
+    }
+}
+
+pub(crate) fn has_loop(func: &Function) -> bool {
+    func.layout.len() > 1 && {
+        let cfg = Cfg::new(func);
+        cfg.rpo().iter().any(|&block| cfg.is_header(block))
     }
 }
 
@@ -58,6 +90,9 @@ impl Report {
                 Some(used) => used.1 += count,
                 None => self.rules_used.push((rule, count)),
             }
+        }
+        if matches!(later.stop, Stop::Budget { .. }) {
+            self.stop = later.stop;
         }
         if later.changed {
             (self.changed, self.cost_after) = (true, later.cost_after);

@@ -172,3 +172,11 @@ fn a_select_of_one_cast_spends_no_budget() {
     let (_, report) = optimize(Options { cost: Cost::Count, ..Options::with_rules(rules) }, text).unwrap();
     assert!(!matches!(report.stop, Stop::Budget { .. }), "{:?}", report.stop);
 }
+
+#[test]
+fn a_new_instruction_that_let_binds_is_offered() {
+    let rules = Rules::parse([("my.rules", "(rule r (mul ?x 2) => ?twice :if (let ?twice (shl ?x 1)))")]).unwrap();
+    let func = phisat::llvm::parse_function("define i8 @f(i8 %x) { %r = mul i8 %x, 2  ret i8 %r }").unwrap();
+    let (result, _) = Optimizer::new(Options::with_rules(rules)).optimize(&func).unwrap();
+    assert!(result.to_string().contains("shl i8 %x, 1"), "{result}");
+}

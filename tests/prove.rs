@@ -41,6 +41,7 @@ const MISTAKES: &[[&str; 3]] = &[
     ["resume-at-once", ":if (cleanup-only ?pad)", ""],
     ["hoist-invoke", "(alike ?x ?y)", ""],
     ["split-or", "(freeze ?c)", "?c"],
+    ["widen-phis", "($ext ?p)", "($ext (not ?p))"],
     ["split-switch", "(case #c ?g))\n", ")\n"],
     ["load-of-store", "(store _ ?p ?v)", "(store _ ?q ?v)"],
     ["store-poison", "poison)", "undef)"],

@@ -59,8 +59,8 @@ impl Counts {
 }
 
 impl Judge for Counts {
-    fn module(&self, text: &[u8]) -> Result<u64, JudgeError> {
-        Ok((100 + if self.is_fickle { -self.count(text) } else { self.count(text) }) as u64)
+    fn module(&self, text: &[u8]) -> Result<Option<u64>, JudgeError> {
+        Ok(Some((100 + if self.is_fickle { -self.count(text) } else { self.count(text) }) as u64))
     }
 
     fn functions(&self, text: &[u8], names: &[&[u8]]) -> Result<Vec<Option<u64>>, JudgeError> {
@@ -134,11 +134,46 @@ fn llc_judges_in_each_object_format() {
     }
 }
 
+const LOOP: &str = include_str!("cases/speed/widen-web.ll");
+
+/// Finds a function the slower, the more or the less of a word its module has, or cannot tell.
+struct Times(&'static str, Option<i64>);
+
+impl Judge for Times {
+    fn functions(&self, text: &[u8], names: &[&[u8]]) -> Result<Vec<Option<u64>>, JudgeError> {
+        let count = String::from_utf8_lossy(text).matches(self.0).count() as i64;
+        Ok(vec![self.1.map(|each| (1000 + each * count) as u64); names.len()])
+    }
+}
+
 #[test]
-fn llc_is_needed_only_for_size_at_effort_3() {
-    let (code, output, messages) = run(FUNCTIONS, "no-such-llc", &["--cost=size", "--effort=3"]);
-    assert!(code == Some(2) && output.is_empty() && messages.contains("cannot measure with no-such-llc"), "{messages}");
-    for options in [["--cost=size", "--effort=2"], ["--cost=speed", "--effort=3"]] {
+fn a_judge_of_speed_may_veto_and_without_its_word_the_model_decides() {
+    for (each, is_widened) in [(Some(50), true), (Some(-50), false), (None, true)] {
+        let (module, mut out) = (Module::parse(LOOP.as_bytes()).unwrap(), Vec::new());
+        let optimized = Optimizer::default().search_module(&module, &Times(" = phi i32", each), |_| ()).unwrap();
+        optimized.write(&mut out).unwrap();
+        assert_eq!(String::from_utf8(out).unwrap().contains(" = phi i64"), is_widened, "{each:?}");
+    }
+}
+
+#[test]
+fn llc_judges_speed_where_it_tells_how_often_blocks_run() {
+    for triple in ["x86_64-unknown-linux-gnu", "x86_64-apple-macosx", "x86_64-pc-windows-msvc"] {
+        let text = LOOP.replace("x86_64-unknown-linux-gnu", triple);
+        let search = |threads| run(&text, "llc-22", &["--effort=3", "--strict", "--threads", threads]);
+        let (code, output, messages) = search("1");
+        assert!(code == Some(0) && output.contains(" = phi i64"), "{triple}: {messages}{output}");
+        assert_eq!(search("3").1, output);
+    }
+}
+
+#[test]
+fn llc_is_needed_only_for_size_and_speed_at_effort_3() {
+    for (text, cost) in [(FUNCTIONS, "--cost=size"), (LOOP, "--cost=speed")] {
+        let (code, output, told) = run(text, "no-such-llc", &[cost, "--effort=3"]);
+        assert!(code == Some(2) && output.is_empty() && told.contains("cannot measure with no-such-llc"), "{told}");
+    }
+    for options in [["--cost=size", "--effort=2"], ["--cost=speed", "--effort=2"], ["--cost=count", "--effort=3"]] {
         let (code, output, _) = run(FUNCTIONS, "no-such-llc", &options);
         assert!(code == Some(0) && !output.contains(" sub "));
     }

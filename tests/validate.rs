@@ -294,3 +294,14 @@ fn new_tables_are_read() {
     assert_eq!(lookup([0, 1, 4, 9]), Verdict::Holds { bounded: None });
     assert!(matches!(lookup([0, 1, 4, 8]), Verdict::Refuted(_)));
 }
+
+#[test]
+fn an_endless_loop_of_stores_and_reading_calls_is_given_up() {
+    let body = "entry: br label %loop
+        loop: %i = phi i32 [ 0, %entry ], [ %n, %loop ]  %n = add i32 %i, 1
+          store i32 %i, ptr @g  %seen = call i32 @look()  %done = icmp eq i32 %n, -1
+          br i1 %done, label %end, label %loop
+        end: ret i32 %seen";
+    let verdict = verdict(["i32 @f()", body, body.replace("add i32 %i, 1", "sub i32 %i, -1").leak()], None, 1);
+    assert!(matches!(verdict, Verdict::Undecided(_)), "{verdict}");
+}

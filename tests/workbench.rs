@@ -217,11 +217,23 @@ fn each_reason_that_a_rule_does_not_show_is_told() {
             "%r = add i32 %x, 0  ret i32 %r",
             "another rule comes first\n%r becomes %x\nfirst (my.rules:1)",
         ),
+        ("(rule r (mul ?x 3) => ?x :when size)", product, "Its `:when` asks for a cost model with extras"),
+        ("(rule r (mul ?x 3) => ?x :when speed)", product, "Its `:when` asks for a cost model that prices time"),
         ("(rule r (br ?c ?t ?f) => (br ?c ?f ?t))", phi, "The function's budget ran out … mostly by rule `r`"),
     ] {
         let text = why_not(rules, body);
         assert_shows(&text, &format!("rule `r` (my.rules:1) does not show in the result of @f\n{told}"));
     }
+}
+
+#[test]
+fn a_gain_that_is_not_kept_is_not_shown_as_a_change() {
+    let calls = "call void @g()  ".repeat(40);
+    let text = format!("declare void @g() define i32 @f(i32 %x) {{ {calls} %r = add i32 %x, 0  ret i32 %r }}");
+    let func = Module::parse(text.as_bytes()).unwrap().function_with_numbers(0).unwrap();
+    assert!(!Optimizer::default().optimize(&func).unwrap().1.changed);
+    let told = Optimizer::default().explain(&func).unwrap().to_string();
+    assert_shows(&told, "@f stays as it is: the gain from … is within the cost model's noise");
 }
 
 #[test]

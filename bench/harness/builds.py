@@ -6,13 +6,14 @@ from collections.abc import Callable
 from filecmp import cmp
 from pathlib import Path
 
-from .process import ROOT, Argument, CommandError, Usage, best_usage, run
+from .process import ROOT, Argument, CommandError, Usage, best_usage, least, run
 from .programs import crates
 from .setup import Setup
 from .table import Table, ratio
 
 CLANG = "clang-22"
 LEVELS = ("-O2 -g", "-Oz")
+MOST_RUNS = 3
 
 System = Callable[[Path, list[Argument]], tuple[list[Argument], Path]]
 """Prepares a copy of the sources in an environment. Returns the command that builds, and the program that it makes."""
@@ -33,14 +34,15 @@ SYSTEMS: dict[str, System] = {"make": _make, "cmake": _cmake}
 
 def builds(setup: Setup) -> Table:
     """Build with clang, with clang in two steps, and with phisat between those."""
-    caption = "One build of LZ4 with each compiler, a job at a time. Each lz4 round-trips a file."
+    caption = "The best build of LZ4 with each compiler, a job at a time. Each lz4 round-trips a file."
     ratios = [f"{time} over {base}" for base in ("two steps", "clang") for time in ("wall", "CPU")]
     table = Table("builds", caption, ["build", "clang CPU s", "two steps CPU s", "phisat CPU s", *ratios])
     compilers = [CLANG, str(ROOT / "bench" / "two-steps"), f"{setup.phisat} cc"]
     for name, system in SYSTEMS.items():
         for level in LEVELS:
             with table.row(f"{name}, {level}") as row:
-                clang, steps, ours = (_build(setup, system, compiler, level) for compiler in compilers)
+                turns = range(min(setup.runs, MOST_RUNS))
+                clang, steps, ours = least([[_build(setup, system, cc, level) for cc in compilers] for _ in turns])
                 row += [clang.cpu_s, steps.cpu_s, ours.cpu_s]
                 for base in (steps, clang):
                     row += [ratio(ours.wall_s, base.wall_s), ratio(ours.cpu_s, base.cpu_s)]

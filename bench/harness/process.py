@@ -68,6 +68,11 @@ def best_usage(commands: Sequence[Sequence[Argument]], runs: int, limit_s: float
     start = perf_counter()
     while not rounds or (len(rounds) < runs and perf_counter() - start < ENOUGH_TIMING_S):
         rounds.append([_usage(command, limit_s) for command in commands])
+    return least(rounds)
+
+
+def least(rounds: Sequence[Sequence[Usage]]) -> list[Usage]:
+    """The least that each command took in any round."""
     return [
         Usage(min(u.wall_s for u in seen), min(u.cpu_s for u in seen), min(u.peak_mib for u in seen))
         for seen in zip(*rounds, strict=True)

@@ -40,22 +40,23 @@ def object_bytes(setup: Setup) -> Table:
 
 def executed(setup: Setup) -> Table:
     """Count the machine instructions that the O2 stage runs, and time it."""
-    columns = ["program", "O2", "extra over O2", "phisat", "phisat over O2", "O2 s", "phisat s", "wall over O2"]
+    columns = ["program", "O2", "extra over O2", "phisat over O2", "effort 3 over O2", "O2 s", "wall over O2"]
     table = Table("executed", "Machine instructions run, and wall time, after `--cost speed` on the O2 stage.", columns)
     llvm = setup.llvm
     for program in setup.hosted:
         with table.row(program.name) as row:
             module = setup.corpus.module(program, "O2")
-            before = llvm.executable(program, module)
+            ours = [setup.optimize(module, "speed", "--effort", effort) for effort in ("1", "3")]
+            before, *others = (llvm.executable(program, m) for m in (module, llvm.peer("extra", module), *ours))
             base, expected = llvm.executed(before)
-            extra, _ = llvm.executed(llvm.executable(program, llvm.peer("extra", module)))
-            row += [base, ratio(extra, base)]
-            after = llvm.executable(program, setup.optimize(module, "speed"))
-            ours, printed = llvm.executed(after)
-            if printed != expected:
-                raise CommandError(f"prints {printed!r} instead of {expected!r}")
-            old, new = best_usage([[before], [after]], setup.runs)
-            row += [ours, ratio(ours, base), old.wall_s, new.wall_s, ratio(new.wall_s, old.wall_s)]
+            row += [base]
+            for executable in others:
+                count, printed = llvm.executed(executable)
+                if printed != expected:
+                    raise CommandError(f"prints {printed!r} instead of {expected!r}")
+                row += [ratio(count, base)]
+            old, new = best_usage([[before], [others[1]]], setup.runs)
+            row += [old.wall_s, ratio(new.wall_s, old.wall_s)]
     return table.add_means()
 
 

@@ -142,7 +142,8 @@ pub struct Instruction {
     pub operation: Operation,
     /// How many machine registers its widest operand or result fills; at least 1.
     pub words: u32,
-    /// The arguments of a call, the cases of a switch, the variable indices of an address.
+    /// The arguments of a call, the cases of a switch, the variable indices of an address; in a loop, the
+    /// arms of a select that are comparisons, and the operand of an extension unless that comes extended.
     pub operands: u32,
     /// The width, as a signed number, of its widest constant operand; 0 without one.
     pub constant_bits: u32,
@@ -173,6 +174,11 @@ pub trait CostModel: Send + Sync {
     /// instructions, for what a code generator makes of their context, and take time to find.
     fn has_extras(&self) -> bool {
         false
+    }
+
+    /// Whether it prices the time that code takes, and not just the code.
+    fn prices_time(&self) -> bool {
+        self.price(Instruction { operation: Operation::Add, words: 1, operands: 0, constant_bits: 0 }).per_run > 0
     }
 
     /// The share of its cost that a function has to save for each time that its length doubles, from

@@ -115,6 +115,7 @@ impl<'f, 's, 'a> Formulation<'f, 's, 'a> {
                     this.add_replacement(index, old, *new);
                 }
                 Change::Value { .. } => {}
+                Change::Values(pairs) => this.add_replacements(index, pairs),
                 Change::Control(reroute) => this.add_reroute(index, reroute),
                 Change::Split(split) => this.add_split(index, split),
             }

@@ -87,7 +87,7 @@ impl<'p, 'a, 'f> Painter<'p, 'a, 'f> {
         let subjects = values.chain(edges).chain(blocks).filter(|entry| !nodes[entry.0].is_empty()).collect();
         let private = scene.offers.iter().flat_map(|offer| match &offer.change {
             Change::Control(reroute) => &reroute.blocks[..],
-            Change::Value { .. } | Change::Split(_) => &[],
+            Change::Value { .. } | Change::Values(_) | Change::Split(_) => &[],
         });
         let shared = scene.shared_blocks.iter().map(|(&block, exit)| (block, exit));
         let new_exits = private.map(|(block, exit)| (*block, exit)).chain(shared).collect();
@@ -153,7 +153,9 @@ impl<'p, 'a, 'f> Painter<'p, 'a, 'f> {
         let (class, offer) = (problem.class(node), self.offers.get(&node).copied());
         let (mut cost, mut needy) = (problem.cost(node), node);
         let text = match offer.map(|offer| &offer.change) {
-            Some(&Change::Value { new, .. }) => {
+            Some(change @ (Change::Value { .. } | Change::Values(_))) => {
+                let own = change.replacements().into_iter().find(|pair| formulation.value_class(pair.0) == class);
+                let (_, new) = own.expect("an offer has nodes only for what it replaces");
                 let new_class = formulation.value_class(new);
                 match self.nodes[new_class][..] {
                     // An instruction that is made for this place alone is shown in it.

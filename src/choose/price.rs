@@ -6,6 +6,9 @@ use super::extras::Pay;
 use crate::draft::Draft;
 use crate::ir::{Block, Edge, Function, Opcode, Role, Traits, Value, signed};
 
+/// A block that runs more often than this in a call is in a loop, whatever has been rounded.
+const LOOPING: f32 = 1.01;
+
 /// A cost model, applied to one function.
 #[derive(Clone, Copy)]
 pub(crate) struct Prices<'a> {
@@ -67,6 +70,9 @@ impl Prices<'_> {
             {
                 (instruction.operation, instruction.constant_bits) = (Operation::Logic, 0);
             }
+            Opcode::ZExt | Opcode::SExt | Opcode::Select if self.draft.runs[data.block] > LOOPING => {
+                instruction.operands = self.awkward_operands(inst);
+            }
             Opcode::Switch | Opcode::Call | Opcode::Invoke => instruction.operands = args.len() as u32 - 1,
             Opcode::Opaque if let Some(Role::Foreign { priced_as, .. }) = func.shape(data.op).map(|it| it.role) => {
                 instruction.operation = priced_as;
@@ -86,12 +92,25 @@ impl Prices<'_> {
             instruction.operation = Operation::Marker;
         }
         let tested = match instruction.operation {
-            Operation::Logic | Operation::Marker => args.len(),
-            Operation::Freeze if self.model.has_extras() => args.len(),
+            Operation::Logic | Operation::Marker | Operation::Freeze => args.len(),
             operation => usize::from(matches!(operation, Operation::Branch | Operation::Select)),
         };
         let price = args.iter().skip(tested).map(|&arg| self.held(arg)).fold(self.model.price(instruction), add);
         add(price, self.extras(|pay| self.context(inst, instruction.operation, pay)))
+    }
+
+    /// The operands of an extension or a select that take machine instructions of their own.
+    fn awkward_operands(&self, inst: Value) -> u32 {
+        let (func, data) = (self.func(), &self.func()[inst]);
+        if data.op.code == Opcode::Select {
+            return data.args[1..].iter().filter(|&&arm| matches!(func.code(arm), Opcode::ICmp | Opcode::FCmp)).count()
+                as u32;
+        }
+        // A load extends as it loads, and arithmetic on half a register clears the other half.
+        let source = &func[data.args[0]];
+        let computes = source.op.code.is(Traits::PURE) && source.op.code != Opcode::Trunc && source.block == data.block;
+        let clears = computes && data.op.code == Opcode::ZExt && source.ty.bits() == Some(32);
+        u32::from(source.op.code != Opcode::Load && !clears)
     }
 
     /// The cost of an instruction in its block.

@@ -22,9 +22,9 @@ impl Formulation<'_, '_, '_> {
         let involved: HashSet<Block> = split.copies.iter().map(|copy| copy.of).chain(sources).chain(targets).collect();
         let is_near = |block: Block| scene.cfg.dominates(split.header, block) || involved.contains(&block);
         let is_offered_near = |offer: usize| match &scene.offers[offer].change {
-            Change::Value { old, .. } => old.iter().any(|&value| is_near(scene.home(value))),
             Change::Control(reroute) => is_near(reroute.origin(func)),
             Change::Split(_) => true,
+            change => change.replacements().iter().any(|pair| is_near(scene.home(pair.0))),
         };
         let claimants = self.problem.claims.iter().filter(|claim| {
             let block = Block::from_u32(claim.resource / ASPECTS);

@@ -19,7 +19,7 @@ impl Formulation<'_, '_, '_> {
         if let Some(is_viable) = self.is_viable[value] {
             return is_viable;
         }
-        self.is_viable[value] = Some(false);
+        self.is_viable[value] = Some(scene.is(value, Marks::CARRIER));
         let data = &func[value];
         let mut is_viable = !scene.is(value, Marks::FORBIDDEN) && data.args.iter().all(|&arg| self.require(arg));
         if is_viable {
@@ -106,15 +106,8 @@ impl Formulation<'_, '_, '_> {
             surcharge += self.prices.doubt(old, new, self.scene.sites[old[0]].uses);
         }
         for &value in old {
-            let block = self.scene.home(value);
-            let node = self.problem.add_node(
-                self.value_class(value),
-                INERTIA + std::mem::take(&mut surcharge),
-                self.classes(&[new]),
-            );
-            self.offered.push((node, offer));
-            self.note_uses(node, &[new], block);
-            for block in [block, func[new].block].into_iter().filter(|_| moves_effect) {
+            let node = self.add_stand_in(offer, value, new, std::mem::take(&mut surcharge));
+            for block in [self.scene.home(value), func[new].block].into_iter().filter(|_| moves_effect) {
                 self.claim(node, block, Need::Steady);
                 self.claim(node, block, Need::Reordered(offer));
             }
@@ -122,5 +115,20 @@ impl Formulation<'_, '_, '_> {
         }
         self.problem.ties.extend((nodes.len() > 1).then_some(nodes));
         true
+    }
+
+    pub(super) fn add_replacements(&mut self, offer: usize, pairs: &[(Value, Value)]) {
+        if pairs.iter().all(|&(_, new)| self.require(new)) {
+            let nodes = pairs.iter().map(|&(old, new)| self.add_stand_in(offer, old, new, 0)).collect();
+            self.problem.ties.push(nodes);
+        }
+    }
+
+    /// The node by which `new` supplies the class of `old`.
+    fn add_stand_in(&mut self, offer: usize, old: Value, new: Value, cost: Cost) -> Node {
+        let node = self.problem.add_node(self.value_class(old), INERTIA + cost, self.classes(&[new]));
+        self.offered.push((node, offer));
+        self.note_uses(node, &[new], self.scene.home(old));
+        node
     }
 }

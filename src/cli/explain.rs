@@ -34,8 +34,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
-    arguments.settings.require_one_run("explain")?;
-    let (name, options) = (files::name(&arguments.input), arguments.settings.options()?);
+    let (name, options) = (files::name(&arguments.input), arguments.settings.options_for("explain")?);
     let rule = arguments.rule.as_ref().map(|name| options.rules.named(name).cloned()).transpose()?;
     let text = files::read(&arguments.input)?;
     let module = Module::parse(&text).map_err(|diagnostic| diagnostic.in_file(&name))?;

@@ -12,11 +12,10 @@ use phisat::llvm::Module;
 use phisat::{Cost, Optimizer, Options, Outcome, SearchError, Stop};
 use rayon::prelude::*;
 
-use super::llc::Llc;
 use super::settings::Settings;
 use super::stats::Stats;
 use super::verify::Thoroughness;
-use super::{Failure, files, tell};
+use super::{Failure, files, llc, tell};
 
 /// The progress bar appears once the work has taken this long.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -59,12 +58,10 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
 pub fn run_named(arguments: &Arguments, name: String) -> Result<ExitCode, Failure> {
     let start = Instant::now();
     let (threads, text) = (arguments.settings.threads.pool()?, files::read(&arguments.input)?);
-    let (options, module) = threads.join(|| arguments.settings.options(), || Module::parse(&text));
-    let (options, module) = (options?, module.map_err(|diagnostic| diagnostic.in_file(&name))?);
-    let options = Options { stats: arguments.stats.is_wanted(&arguments.output)?, ..options };
-    if options.stats {
-        arguments.settings.require_one_run("--stats")?;
-    }
+    let (settings, stats) = (&arguments.settings, arguments.stats.is_wanted(&arguments.output)?);
+    let options = || if stats { settings.options_for("--stats") } else { settings.options() };
+    let (options, module) = threads.join(options, || Module::parse(&text));
+    let (options, module) = (Options { stats, ..options? }, module.map_err(|diagnostic| diagnostic.in_file(&name))?);
     let rules = options.rules.clone();
     let (cost, optimizer) = (options.cost.clone(), Optimizer::new(options));
     let length: usize = module.definitions().map(|definition| definition.bytes).sum();
@@ -75,8 +72,8 @@ pub fn run_named(arguments: &Arguments, name: String) -> Result<ExitCode, Failur
         }
         bar.inc(bytes as u64);
     };
-    let optimized = threads.install(|| match arguments.settings.asks_llc() {
-        true => optimizer.search_module(&module, &Llc::find(), progress),
+    let optimized = threads.install(|| match settings.asks_llc(&cost) {
+        true => optimizer.search_module(&module, &*llc::judge(&cost, &module.target().triple), progress),
         false => Ok(optimizer.optimize_module(&module, progress)?),
     });
     bar.finish_and_clear();
@@ -134,8 +131,8 @@ fn summary(outcomes: &[Outcome]) -> String {
         "{} of {} functions improved, cost {:.0} -> {:.0}, instructions {} -> {}",
         reports().filter(|report| report.changed).count(),
         outcomes.len(),
-        reports().map(|report| report.cost_before).sum::<f64>(),
-        reports().map(|report| report.cost_after).sum::<f64>(),
+        reports().fold(0.0, |sum, report| sum + report.cost_before),
+        reports().fold(0.0, |sum, report| sum + report.cost_after),
         reports().map(|report| report.instructions_before).sum::<usize>(),
         reports().map(|report| report.instructions_after).sum::<usize>(),
     )

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::{Args, ValueEnum, value_parser};
-use phisat::extract::{Extractor, Greedy, Ilp, Instruction, Local, Model, Myopic, Operation, Tree};
+use phisat::extract::{Extractor, Greedy, Ilp, Local, Model, Myopic, Tree};
 use phisat::{Cost, Diagnostic, Options, RuleInfo, Rules};
 
 use super::{Failure, files, tell};
@@ -17,7 +17,7 @@ pub struct Settings {
     cost: PathBuf,
     #[command(flatten)]
     rules: RuleChoice,
-    /// How hard to try: 2 takes more rounds and extracts exactly; 3, with --cost size, has llc judge many results
+    /// How hard to try: 2 takes more rounds and extracts exactly; 3 has llc judge many results
     #[arg(long, default_value_t = 1, value_name = "N", value_parser = value_parser!(u8).range(1..=3))]
     effort: u8,
     /// How to choose among the alternatives [default: local, or ilp at effort 2]
@@ -85,7 +85,7 @@ impl Settings {
         let mut options = match self.effort {
             1 => options,
             // The time of exact extraction is better spent on more candidates.
-            _ if self.asks_llc() => Options { extractor: Arc::new(Local), ..options.thorough() },
+            _ if self.asks_llc(&options.cost) => Options { extractor: Arc::new(Local), ..options.thorough() },
             _ => options.thorough(),
         };
         if let Some(name) = self.extractor {
@@ -104,20 +104,16 @@ impl Settings {
         })
     }
 
-    /// Refuses the search among many results, for a `feature` that follows how one came about.
-    pub fn require_one_run(&self, feature: &str) -> Result<(), Failure> {
+    /// The options for a `feature` that follows how one result came about, which rules out the search among many.
+    pub fn options_for(&self, feature: &str) -> Result<Options, Failure> {
+        let options = self.options()?;
         let message = format!("{feature} follows one run of the rules, and --effort 3 makes many; use --effort 2");
-        if self.asks_llc() { Err(Failure::Message(message)) } else { Ok(()) }
+        if self.asks_llc(&options.cost) { Err(Failure::Message(message)) } else { Ok(options) }
     }
 
-    /// Whether `llc` is to judge the results. It can tell only their size.
-    pub fn asks_llc(&self) -> bool {
-        let add = Instruction { operation: Operation::Add, words: 1, operands: 0, constant_bits: 0 };
-        self.effort == 3
-            && match cost(&self.cost) {
-                Ok(Cost::Custom(model)) => model.price(add).per_run == 0,
-                cost => matches!(cost, Ok(Cost::Size)),
-            }
+    /// Whether `llc` is to judge the results. It has nothing to say of IR instructions.
+    pub fn asks_llc(&self, cost: &Cost) -> bool {
+        self.effort == 3 && !matches!(cost, Cost::Count)
     }
 }
 

@@ -1,5 +1,6 @@
 //! LLVM's tools on PATH, which distributions install under names such as `clang-22`.
 
+use std::cmp::Reverse;
 use std::env;
 use std::path::PathBuf;
 
@@ -14,6 +15,11 @@ pub fn plain(name: &str) -> Option<PathBuf> {
         .into_iter()
         .map(|folder| folder.join(name).with_extension(env::consts::EXE_EXTENSION))
         .find(|path| path.is_file())
+}
+
+/// The `name-N` with the greatest N.
+pub fn newest(name: &str) -> Option<PathBuf> {
+    Some(versioned(name).into_iter().min_by_key(|&(version, _)| Reverse(version))?.1)
 }
 
 /// Each `name-N`, with its N, in the order of PATH.

@@ -22,7 +22,7 @@ impl Scene<'_, '_> {
         // A new phi that gives way to an alternative has no claim on its block, whose edges may change.
         let replaced = choice.offers.iter().flat_map(|&index| match &self.offers[index].change {
             Change::Value { old, .. } => &old[..],
-            Change::Control(_) | Change::Split(_) => &[],
+            Change::Values(_) | Change::Control(_) | Change::Split(_) => &[],
         });
         let replaced: IndexSet<Value> = replaced.copied().collect();
         let (phis, others): (Vec<Value>, Vec<Value>) =
@@ -49,14 +49,13 @@ impl Scene<'_, '_> {
             self.draft.func[block].insts.push(value);
         }
         for offer in choice.offers.iter().map(|&index| &self.offers[index]) {
-            let Change::Value { old, new } = &offer.change else { continue };
-            for &old in old {
+            for (old, new) in offer.change.replacements() {
                 let func = &mut self.draft.func;
-                if self.sites[*new].marks.contains(Marks::NEW) && func[old].ty == func[*new].ty {
-                    func[*new].name = func[*new].name.or(func[old].name);
+                if self.sites[new].marks.contains(Marks::NEW) && func[old].ty == func[new].ty {
+                    func[new].name = func[new].name.or(func[old].name);
                 }
                 touched.insert(func[old].block);
-                self.draft.alias(old, *new);
+                self.draft.alias(old, new);
             }
         }
         touched.into_iter().for_each(|block| self.put_in_order(block));

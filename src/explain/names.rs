@@ -39,7 +39,7 @@ impl Site {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Names {
     given: HashMap<Item, Symbol>,
     /// The last to have been given each name.

@@ -18,7 +18,7 @@ pub struct RuleStats {
     pub nodes: u64,
     /// The time of its matching and building, less that of the rules that ran on its results.
     pub time: Duration,
-    /// The changes that it had a part in, if the function came out cheaper.
+    /// The changes that it had a part in, in passes whose result was kept.
     pub reached: u64,
 }
 
@@ -37,9 +37,6 @@ impl Optimizer {
         let watcher = Watch::new(&self.options.rules).share();
         let (better, mut report) = self.improve_watched(func, Some(watcher.clone()))?;
         report.stats = std::mem::take(&mut watcher.borrow_mut().stats);
-        if better.is_none() {
-            report.stats.iter_mut().for_each(|stats| stats.reached = 0);
-        }
         Ok((better, report))
     }
 }

@@ -35,7 +35,7 @@ pub struct Step {
     pub chain: Vec<Link>,
 }
 
-/// A watched run. Its result is there even if it is no cheaper.
+/// A watched run. If it changes nothing, its report and steps tell what it would have, at any cost.
 pub struct Run {
     pub result: Option<Function>,
     pub report: Report,
@@ -43,18 +43,34 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn new(options: &Options, rules: Rules, func: &Function, inquiry: Option<Inquiry>) -> Result<Run, Error> {
+    pub fn new(options: &Options, rules: Rules, func: &Function) -> Result<Run, Error> {
+        let run = Run::watch(Options { rules: rules.clone(), ..options.clone() }, func, None)?;
+        match run.result {
+            Some(_) => Ok(run),
+            None => Ok(Run { result: None, ..Run::at_any_cost(options, rules, func, None)? }),
+        }
+    }
+
+    pub fn at_any_cost(
+        options: &Options,
+        rules: Rules,
+        func: &Function,
+        inquiry: Option<Inquiry>,
+    ) -> Result<Run, Error> {
+        Run::watch(Options { rules, keep_losses: true, ..options.clone() }, func, inquiry)
+    }
+
+    fn watch(options: Options, func: &Function, inquiry: Option<Inquiry>) -> Result<Run, Error> {
         ir::verify(func).map_err(Error::InvalidInput)?;
-        let mut watch = Watch::new(&rules);
+        let mut watch = Watch::new(&options.rules);
         (watch.names, watch.inquiry) = (Some(Names::new(func)), inquiry);
         let watcher = watch.share();
-        let optimizer = Optimizer::new(Options { rules, keep_losses: true, ..options.clone() });
-        let (result, report) = optimizer.improve_watched(func.clone(), Some(Rc::clone(&watcher)))?;
+        let (result, report) = Optimizer::new(options).improve_watched(func.clone(), Some(Rc::clone(&watcher)))?;
         Ok(Run { result, report, watch: RefCell::take(&watcher) })
     }
 
     pub fn gains(&self) -> bool {
-        self.report.cost_after < self.report.cost_before
+        self.result.is_some()
     }
 
     /// Why the function stays as it is, if it does.
@@ -64,6 +80,9 @@ impl Run {
             _ if self.gains() => return None,
             Stop::Skipped => "it is marked `optnone` or the like, or there are no rules".to_owned(),
             _ if self.watch.steps.is_empty() => format!("nothing was found that costs less than {cost_before}"),
+            _ if cost_after < cost_before => {
+                format!("the gain from {cost_before} to {cost_after} is within the cost model's noise or margin")
+            }
             _ => format!("it costs {cost_before}, and with all changes {cost_after}"),
         })
     }
@@ -88,9 +107,8 @@ impl Optimizer {
     /// ```
     pub fn explain(&self, func: &Function) -> Result<Explanation, Error> {
         let rules = self.options.rules.clone();
-        let mut run = Run::new(&self.options, rules.clone(), func, None)?;
-        let result = run.result.take().filter(|_| run.gains());
-        let diff = result.zip(run.watch.names.as_mut());
+        let mut run = Run::new(&self.options, rules.clone(), func)?;
+        let diff = run.result.clone().zip(run.watch.names.as_mut());
         let diff = diff.map(|(result, names)| Diff::new(func.clone(), result, names, &run.watch.steps));
         Ok(Explanation { name: func.name.to_string(), rules, run, diff })
     }

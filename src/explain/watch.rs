@@ -82,6 +82,14 @@ pub struct Start {
     outer: Effort,
 }
 
+/// What a watch has noted of the changes up to some point.
+pub struct Credits {
+    reached: Vec<u64>,
+    steps: usize,
+    origins: HashMap<Value, Item>,
+    names: Option<Names>,
+}
+
 #[derive(Default)]
 pub struct Watch {
     pub stats: Vec<RuleStats>,
@@ -237,6 +245,18 @@ impl Watch {
             inquiry.note_step(&step);
         }
         self.steps.push(step);
+    }
+
+    pub fn credits(&self) -> Credits {
+        let reached = self.stats.iter().map(|stats| stats.reached).collect();
+        Credits { reached, steps: self.steps.len(), origins: self.origins.clone(), names: self.names.clone() }
+    }
+
+    /// Forgets the changes since then, for they are not kept.
+    pub fn go_back_to(&mut self, credits: Credits) {
+        self.stats.iter_mut().zip(credits.reached).for_each(|(stats, reached)| stats.reached = reached);
+        self.steps.truncate(credits.steps);
+        (self.origins, self.names) = (credits.origins, credits.names);
     }
 
     /// The names and the inquiry, if there is one into this rule.

@@ -8,12 +8,18 @@ use super::story::Run;
 use super::{Fate, Inquiry, Item, Site, Step};
 use crate::collections::HashSet;
 use crate::ir::Function;
+use crate::phases::has_loop;
 use crate::rewrite::vocabulary::spelling;
 use crate::rewrite::{Form, Kind, RuleId, Sort, Term};
-use crate::{Error, Optimizer, Report, RuleInfo, Rules, Stop};
+use crate::{Error, Optimizer, Phase, Report, RuleInfo, Rules, Stop};
 
 /// This many places are shown in full.
 const MAX_SHOWN: usize = 3;
+
+const ONLY_FOR_SIZE: &str = "Its `:when` asks for a cost model with extras, such as `size` for a known target.";
+const ONLY_FOR_SPEED: &str = "Its `:when` asks for a cost model that prices time, such as `speed`.";
+const ONLY_IN_LOOPS: &str = "Its `:when` asks for a function with a loop.";
+const DROPPED: &str = "It is taken if every pass runs and is kept, but its pass is left out or gains too little.";
 
 /// What became of one rule in one function. It prints as text for people.
 pub struct RuleExplanation {
@@ -25,6 +31,8 @@ pub struct RuleExplanation {
     misses: Vec<(Site, Fate)>,
     /// The value or block that was asked about.
     focus: Option<String>,
+    /// Why it has no part in the result, wherever it matches.
+    absence: Option<&'static str>,
 }
 
 impl Optimizer {
@@ -38,10 +46,11 @@ impl Optimizer {
         let (options, rules) = (&self.options, self.options.rules.clone());
         let id = rules.id(&rule.name).expect("the rule is one of the optimizer's");
         // An inquiry tries more than the optimizer would, so the facts of the result come from a run without one.
-        let run = Run::new(options, rules.clone(), func, None)?;
+        let run = Run::new(options, rules.clone(), func)?;
         let inquire = |rules: &Rules, id| {
-            let inquiry =
-                Run::new(options, rules.unscreened(id), func, Some(Inquiry::new(id, focus.clone())))?.watch.inquiry;
+            let inquiry = Run::at_any_cost(options, rules.unscreened(id), func, Some(Inquiry::new(id, focus.clone())))?
+                .watch
+                .inquiry;
             Ok(inquiry.map(|inquiry| inquiry.fates).unwrap_or_default())
         };
         let mut fates = inquire(&rules, id)?;
@@ -57,9 +66,17 @@ impl Optimizer {
                 fates.extend((!steps.is_empty()).then_some((text, (site, Fate::Preempted { steps }))));
             }
         }
+        let is_dropped = fates.values().any(|(_, fate)| matches!(fate, Fate::Taken))
+            && !run.watch.steps.iter().any(|step| step.uses(id));
+        let absence = match rule.phase {
+            Phase::Speed if !rule.phase.suits(options.cost.model(func)) => Some(ONLY_FOR_SPEED),
+            phase if !phase.suits(options.cost.model(func)) => Some(ONLY_FOR_SIZE),
+            Phase::Speed if !has_loop(func) => Some(ONLY_IN_LOOPS),
+            _ => is_dropped.then_some(DROPPED),
+        };
         let mut misses: Vec<_> = fates.into_values().filter(|(_, fate)| !matches!(fate, Fate::Taken)).collect();
         misses.sort_by_key(|(site, fate)| Reverse((fate.rank().0, site.item.is_some(), fate.rank().1)));
-        Ok(RuleExplanation { function: func.name.to_string(), rules, id, run, misses, focus })
+        Ok(RuleExplanation { function: func.name.to_string(), rules, id, run, misses, focus, absence })
     }
 }
 
@@ -219,6 +236,9 @@ impl fmt::Display for RuleExplanation {
                 writeln!(f, "\nIt was taken, but the function stays as it is: {why}.")?
             }
             _ => {}
+        }
+        if let Some(why) = self.absence {
+            return writeln!(f, "\n{why}");
         }
         match stop {
             Stop::Budget { rule } => {

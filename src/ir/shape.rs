@@ -161,6 +161,8 @@ pub enum Role {
     LifetimeEnd,
     /// `llvm.memcpy`, `llvm.memmove` or `llvm.memset`, not volatile: operand 3 is the length.
     MemoryBlock,
+    /// `llvm.is.constant`.
+    IsConstant,
     /// Any other intrinsic.
     Intrinsic,
     /// A `landingpad` that is only a `cleanup`.

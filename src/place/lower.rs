@@ -228,6 +228,9 @@ impl Scene<'_, '_> {
         if let Some(constant) = data.constant.filter(|&constant| self.func().code(constant) != Opcode::Literal) {
             return Some((constant, rule));
         }
+        if !self.shares() && !self.is(inst, Marks::NEW) {
+            return None;
+        }
         // A new instruction supplies nothing, but may be just what another one comes down to.
         let func = self.func();
         let parts = func[inst].args.iter().filter(|&&arg| self.is(arg, Marks::NEW));
@@ -362,6 +365,9 @@ impl Scene<'_, '_> {
             let state = self.sites[subject].state;
             let stopped = Match::search(self, rule, subject.as_u32(), None, &mut |matched| {
                 matched.world.displaced.clear();
+                if matches!(stage, Stage::ValueOffer | Stage::EffectOffer) {
+                    matched.world.forget_web();
+                }
                 let Some(new) = matched.build(&rule.rhs).map(|new: Ref| Value::from_u32(new)) else { return false };
                 let scene = &mut *matched.world;
                 let is_state = matches!(stage, Stage::Effect | Stage::EffectOffer);

@@ -30,6 +30,7 @@ use crate::collections::HashMap;
 use crate::draft::Draft;
 use crate::graph::{Graph, Saturator};
 use crate::ir::{Args, Block, Cfg, Edge, Flags, Op, Type, Value};
+use crate::rewrite::Phase;
 
 /// All that is known and offered in one round, during which the CFG stands still.
 pub(crate) struct Scene<'s, 'a> {
@@ -62,6 +63,7 @@ pub(crate) struct Scene<'s, 'a> {
     unexplored: Vec<Value>,
     /// The instructions that the result being built would do the work of.
     displaced: Vec<Value>,
+    web: value::carry::Web,
     /// The last load that a rule has given an earlier state. The rule counts as used if the load then goes.
     restated: Option<(Value, crate::rewrite::RuleId)>,
     builder: control::Builder,
@@ -94,6 +96,7 @@ impl<'s, 'a> Scene<'s, 'a> {
             made: HashMap::default(),
             unexplored: Vec::new(),
             displaced: Vec::new(),
+            web: Default::default(),
             restated: None,
             builder: control::Builder::default(),
             tidying: false,
@@ -123,6 +126,11 @@ impl<'s, 'a> Scene<'s, 'a> {
             translating: false,
             cause: None,
         }
+    }
+
+    /// Whether an instruction that repeats another gives way to it. In finished code it may be there to spare a register.
+    fn shares(&self) -> bool {
+        matches!(self.draft.rules.phase(), Phase::Always | Phase::Size)
     }
 
     #[inline]

@@ -23,8 +23,21 @@ pub(crate) enum Change {
         old: SmallVec<[Value; 1]>,
         new: Value,
     },
+    /// Each second value stands for its first, likewise.
+    Values(Vec<(Value, Value)>),
     Control(Box<Reroute>),
     Split(Box<Split>),
+}
+
+impl Change {
+    /// The values that it replaces, each with what takes its place.
+    pub fn replacements(&self) -> SmallVec<[(Value, Value); 1]> {
+        match self {
+            Change::Value { old, new } => old.iter().map(|&old| (old, *new)).collect(),
+            Change::Values(pairs) => pairs[..].into(),
+            Change::Control(_) | Change::Split(_) => SmallVec::new(),
+        }
+    }
 }
 
 impl Scene<'_, '_> {
@@ -85,7 +98,9 @@ impl Scene<'_, '_> {
             return self.offer_rule_results(Stage::EffectOffer, inst);
         }
         for (new, rule) in self.alternatives(inst) {
-            self.offers.push(Offer { rule, change: Change::Value { old: [inst].into(), new } });
+            if rule.is_some() || self.shares() {
+                self.offers.push(Offer { rule, change: Change::Value { old: [inst].into(), new } });
+            }
         }
         self.offer_rule_results(Stage::ValueOffer, inst);
     }
@@ -94,8 +109,10 @@ impl Scene<'_, '_> {
         self.place = self.place_of(inst);
         self.each_result(stage, inst, &mut |scene, new, rule| {
             let displaced = std::mem::take(&mut scene.displaced);
-            // An effect can only be moved, and what it leaves behind has to go with it.
-            if stage == Stage::ValueOffer || !displaced.is_empty() {
+            if scene.has_web() {
+                scene.offer_web(rule, inst, new);
+            } else if stage == Stage::ValueOffer || !displaced.is_empty() {
+                // An effect can only be moved, and what it leaves behind has to go with it.
                 let old = if displaced.is_empty() { [inst].into() } else { displaced.into() };
                 scene.offers.push(Offer { rule: Some(rule.id), change: Change::Value { old, new } });
             }

@@ -50,11 +50,9 @@ impl Scene<'_, '_> {
     /// The hints that follow from the instructions of a block.
     fn survey(&self, block: Block) -> Hints {
         // A block that tidying keeps adding to must not be gone over each time.
-        if self.short_body(block).is_none() {
-            return Hints::USES_INVALID | Hints::NO_RETURN;
-        }
+        let Some(body) = self.short_body(block) else { return Hints::USES_INVALID | Hints::NO_RETURN };
         let (func, mut hints, mut size, mut fixed) = (self.func(), Hints::PURE, 0, 0);
-        for &inst in func.body(block).iter().filter(|&&inst| !matches!(func.code(inst), Opcode::Phi | Opcode::Copy)) {
+        for inst in body {
             size += 1;
             if fixed < 2 && !self.is_speculatable(inst) {
                 fixed += 1;

@@ -43,6 +43,8 @@ bitflags! {
         const SCOPED = 1 << 13;
         /// Rules have seen it and its operands as they are, in an earlier round.
         const CALM = 1 << 14;
+        /// It is a new phi of a [web](super::value::carry), which may be among its own inputs.
+        const CARRIER = 1 << 15;
         /// It must stay as it is, after a `musttail` call.
         const SEALED = 1 << 11;
     }

@@ -66,6 +66,7 @@ impl Scene<'_, '_> {
         match (watch.offerer(index), &self.offers[index].change, self.offers[index].rule) {
             (Some(firing), ..) => vec![firing],
             (None, Change::Value { old, new }, rule) => self.firings_for(watch, old[0], *new, rule),
+            (None, Change::Values(pairs), rule) => self.firings_for(watch, pairs[0].0, pairs[0].1, rule),
             (None, Change::Control(reroute), Some(rule)) => self.firings_of_reroute(watch, reroute, rule),
             (None, Change::Split(split), Some(rule)) => {
                 let firing = |entry: &(Edge, usize)| watch.latest(rule, |firing| firing.subject == entry.0.as_u32());

@@ -46,6 +46,11 @@ impl Scene<'_, '_> {
                 self.sites[subject].uses <= 1 && !has_twin && !rests_on_phi
             }
             Form::Current => self.is_current(subject, self.place.edge?),
+            Form::TailCall => {
+                let insts = &func[func[subject].block].insts[..];
+                let returns = matches!(insts, &[.., call, exit] if call == subject && func.code(exit) == Opcode::Ret);
+                returns && func[subject].flags.contains(Flags::TAIL)
+            }
             Form::Local => self.is_local(subject),
             Form::Overwritten => self.is_overwritten(subject),
             Form::Retypes => self.retypes(subject),
@@ -124,6 +129,9 @@ pub(super) fn build_form(matched: &mut Match<Scene>, term: &Term) -> Option<Ref>
     }
     if form == Form::Pin {
         return super::value::pin::build(matched, &term.args[0], &term.args[1]);
+    }
+    if form == Form::Carried {
+        return super::value::carry::build(matched, &term.args[0]);
     }
     if form == Form::At || term.sort == Sort::Exit || term.sort == Sort::Edge && form != Form::Taken {
         return None;

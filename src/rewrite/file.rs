@@ -98,8 +98,13 @@ fn read_clauses<'s, 'a>(clauses: &'s [Sexp<'a>]) -> Result<Clauses<'s, 'a>, Comp
             (":if", conditions @ [_, ..]) => guards.extend(conditions),
             (":when", [word]) if word.atom == "size" => phase = Phase::Size,
             (":when", [word]) if word.atom == "last" => phase = Phase::Last,
+            (":when", [word]) if word.atom == "speed" => phase = Phase::Speed,
             (":when", _) => {
-                return Err(Complaint::new(&clause[0].span, "expected a phase", "write `:when size` or `:when last`"));
+                return Err(Complaint::new(
+                    &clause[0].span,
+                    "expected a phase",
+                    "write `:when size`, `:when last` or `:when speed`",
+                ));
             }
             (":for", [names, rows @ ..]) if !rows.is_empty() && choices.len() * rows.len() <= MAX_INSTANCES => {
                 let cells =

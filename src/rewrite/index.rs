@@ -79,6 +79,7 @@ fn stages(rule: &Rule) -> &'static [Stage] {
                     | Pool
                     | PoolAny
                     | Pin
+                    | Carried
                     | Merge
                     | MergeCases
                     | With
@@ -91,7 +92,14 @@ fn stages(rule: &Rule) -> &'static [Stage] {
         let parts = &term.args[usize::from(term.form() == Some(Form::Except))..];
         !is_static && (test(term) || parts.iter().any(|arg| any_outside_constants(arg, test)))
     }
-    let is_free = !any_outside_constants(&rule.rhs, &makes_value) && !rule.mentions(Form::Exists);
+    // What `let` binds may reach the result, by itself or through another `let`.
+    let is_bound_anew = |term: &Term| match term.parts_of(Form::Let) {
+        Some([name, value]) => !name.constant && any_outside_constants(value, &makes_value),
+        _ => false,
+    };
+    let is_free = !any_outside_constants(&rule.rhs, &makes_value)
+        && !rule.guards.iter().any(|guard| guard.contains(&is_bound_anew))
+        && !rule.mentions(Form::Exists);
     // Tidying sees all that a rule could need, unless that copies code or asks about values.
     let is_trivial = |guard: &Term| matches!(guard.form(), Some(Form::Empty | Form::Sole));
     let may_cost =

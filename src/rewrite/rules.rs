@@ -25,12 +25,14 @@ pub struct Rules(Arc<Set>);
 
 #[derive(Clone, Debug)]
 struct Set {
-    declared: Vec<RuleInfo>,
-    instances: Vec<Rule>,
-    examples: Vec<Example>,
+    declared: Arc<[RuleInfo]>,
+    instances: Arc<[Rule]>,
+    examples: Arc<[Example]>,
     index: Index,
-    /// The same rules, indexed for the phases after the first.
-    phases: [OnceLock<Option<Rules>>; 2],
+    /// The phase that the index is for.
+    phase: Phase,
+    /// The same rules, indexed for each of [`LATER_PHASES`].
+    phases: [OnceLock<Option<Rules>>; 3],
 }
 
 /// When a rule is applied, as its `:when` says.
@@ -42,7 +44,11 @@ pub enum Phase {
     Size,
     /// Under such a model, alone, once the others are done.
     Last,
+    /// Under a model that prices time, alone, on a function with a loop that the others are done with.
+    Speed,
 }
+
+const LATER_PHASES: [Phase; 3] = [Phase::Size, Phase::Last, Phase::Speed];
 
 /// Where a rule was declared, and what its author says of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -157,18 +163,29 @@ impl Rules {
 
     fn new(Contents { declared, instances, examples }: Contents) -> Rules {
         let index = Index::new(&instances, |rule| declared[rule.id.0 as usize].phase == Phase::Always);
-        Rules(Arc::new(Set { index, declared, instances, examples, phases: Default::default() }))
+        let (declared, instances, examples) = (declared.into(), instances.into(), examples.into());
+        Rules(Arc::new(Set { index, declared, instances, examples, phase: Phase::Always, phases: Default::default() }))
     }
 
     /// The set in which just the rules of a later phase match, if there are any.
     pub(crate) fn in_phase(&self, phase: Phase) -> Option<&Rules> {
-        let is_last = phase == Phase::Last;
-        let is_due = |rule: &Rule| (self.info(rule.id).phase == Phase::Last) == is_last;
-        let select = || {
-            let index = self.0.instances.iter().any(is_due).then(|| Index::new(&self.0.instances, is_due))?;
-            Some(Rules(Arc::new(Set { index, phases: [None, None].map(OnceLock::from), ..Set::clone(&self.0) })))
+        let is_due = |rule: &Rule| match self.info(rule.id).phase {
+            Phase::Always => phase == Phase::Size,
+            own => own == phase,
         };
-        self.0.phases[usize::from(is_last)].get_or_init(select).as_ref()
+        let select = || {
+            let Set { declared, instances, examples, .. } = &*self.0;
+            let index = instances.iter().any(is_due).then(|| Index::new(instances, is_due))?;
+            let (declared, instances, examples) = (declared.clone(), instances.clone(), examples.clone());
+            let phases = LATER_PHASES.map(|_| None.into());
+            Some(Rules(Arc::new(Set { declared, instances, examples, index, phase, phases })))
+        };
+        self.0.phases[LATER_PHASES.iter().position(|&later| later == phase)?].get_or_init(select).as_ref()
+    }
+
+    /// The phase whose rules match in this set.
+    pub(crate) fn phase(&self) -> Phase {
+        self.0.phase
     }
 
     /// The same set less one rule, or less a file named with or without its extension.
@@ -241,7 +258,7 @@ impl Rules {
         let mut set = Set::clone(&self.0);
         let before = |id| set.instances.partition_point(|rule| rule.id < id) as u32;
         set.index.unscreen(before(id)..before(RuleId(id.0 + 1)));
-        set.phases = [Phase::Size, Phase::Last].map(|it| self.in_phase(it).map(|rules| rules.unscreened(id)).into());
+        set.phases = LATER_PHASES.map(|it| self.in_phase(it).map(|rules| rules.unscreened(id)).into());
         Rules(Arc::new(set))
     }
 

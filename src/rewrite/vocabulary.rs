@@ -64,6 +64,7 @@ forms! {
     Table       "table"        "i|a*>a"   [RESULT PLACE];
     Hoist       "hoist"        "Bx>x"     [RESULT PLACE];
     Pin         "pin"          "ba>a"     [RESULT PLACE];
+    Carried     "carried"      "a>a"      [RESULT PLACE];
     LastWrite   "last-write"   "S>S"      [RESULT PLACE STATIC];
     Decider     "decider"      "B>i"      [RESULT PLACE STATIC];
     Fork        "fork"         "x>B"      [RESULT PLACE STATIC];
@@ -130,6 +131,7 @@ forms! {
     Doomed      "doomed"       "S>1"      [RESULT PLACE STATIC];
     Assumption  "assumption"   "O>1"      [RESULT PLACE STATIC];
     NoReturn    "noreturn"     "O>1"      [RESULT PLACE STATIC];
+    TailCall    "tail-call"    "S>1"      [RESULT PLACE STATIC];
     NoUnwind    "nounwind"     "a>1"      [RESULT PLACE STATIC];
     CleanupOnly "cleanup-only" "a>1"      [RESULT PLACE STATIC];
     Sole        "sole"         "E>1"      [RESULT PLACE STATIC];

@@ -17,6 +17,8 @@ const FUNCTION_WORK: usize = 10;
 const ROUNDS_PER_COMPILATION: usize = 12;
 /// A move is given up after so many tries in a row that yield nothing new.
 const MAX_REPEATS: u8 = 3;
+/// A judge of speed guesses how often blocks run, so a version found by chance has to save one part in this many.
+const DOUBT: u64 = 400;
 
 struct Challenger {
     version: Version,
@@ -28,9 +30,10 @@ pub(super) struct Contest {
     /// The position of the function in its module.
     pub index: usize,
     original: Stage,
+    start: Stage,
     best: Version,
     /// What the judge makes of `best`, if it can tell.
-    bytes: Option<u64>,
+    verdict: Option<u64>,
     challenger: Option<Challenger>,
     error: Option<Error>,
     /// The hashes of the versions so far.
@@ -41,24 +44,34 @@ pub(super) struct Contest {
 }
 
 impl Contest {
-    pub fn new(module: &Module, index: usize, func: Function, cost: &Cost) -> Contest {
+    pub fn new(module: &Module, index: usize, func: Function, breeder: &Breeder, cost: &Cost) -> Contest {
         let original = Stage { report: Report::unchanged(cost.of(&func), func.instruction_count()), func };
+        let (start, error) = breeder.start(&original).map_or_else(|it| (original.clone(), Some(it)), |it| (it, None));
         Contest {
             index,
-            best: Version { unfinished: original.clone(), finished: original.clone() },
-            bytes: None,
+            best: Version { unfinished: start.clone(), finished: start.clone() },
+            verdict: None,
             challenger: None,
-            error: None,
-            seen: HashSet::from_iter([hash(&module.print_function(index, &original.func))]),
+            error,
+            seen: HashSet::from_iter([hash(&module.print_function(index, &start.func))]),
             repeats: [0; _],
             rng: Rng::with_seed(FxBuildHasher.hash_one(original.func.name.as_str())),
             original,
+            start,
         }
     }
 
-    /// Takes the judge's word on the original.
-    pub fn open(&mut self, bytes: Option<u64>) {
-        self.bytes = bytes.filter(|_| !self.original.func.modes.contains(Modes::FROZEN));
+    /// Takes the judge's word on the start. Where it has none on speed, the cost model decides alone.
+    pub fn open(&mut self, verdict: Option<u64>, breeder: &Breeder, cost: &Cost) {
+        let func = &self.original.func;
+        let takes_part = !func.modes.contains(Modes::FROZEN) && cost.model(func).prices_time() == breeder.is_timed();
+        self.verdict = verdict.filter(|_| takes_part && self.error.is_none());
+        if self.verdict.is_none() && breeder.is_timed() {
+            match breeder.unjudged(&self.original) {
+                Ok(result) => self.best.finished = result,
+                Err(error) => self.error = Some(error),
+            }
+        }
     }
 
     pub fn compile_work(&self) -> usize {
@@ -71,13 +84,13 @@ impl Contest {
 
     /// Makes a move, whose result is the challenger if it is new. Returns the work of that, and of compiling it.
     pub fn propose(&mut self, breeder: &Breeder, module: &Module, how: Move) -> usize {
-        if self.bytes.is_none() || self.repeats[how as usize] >= MAX_REPEATS {
+        if self.verdict.is_none() || self.repeats[how as usize] >= MAX_REPEATS {
             return 0;
         }
-        let (version, rounds) = match breeder.breed(how, &self.original, &self.best, &mut self.rng) {
+        let (version, rounds) = match breeder.breed(how, &self.start, &self.best, &mut self.rng) {
             Ok(bred) => bred,
             Err(error) => {
-                (self.error, self.bytes) = (Some(error), None);
+                (self.error, self.verdict) = (Some(error), None);
                 return 0;
             }
         };
@@ -92,16 +105,17 @@ impl Contest {
     }
 
     /// Takes the judge's word on the challenger.
-    pub fn decide(&mut self, bytes: Option<u64>) {
-        let (Some(Challenger { version, how, .. }), Some(bytes), Some(best)) =
-            (self.challenger.take(), bytes, self.bytes)
+    pub fn decide(&mut self, verdict: Option<u64>, breeder: &Breeder) {
+        let (Some(Challenger { version, how, .. }), Some(verdict), Some(best)) =
+            (self.challenger.take(), verdict, self.verdict)
         else {
             return;
         };
-        let bytes = bytes + table_bytes(&version.finished.func);
-        log::debug!("@{}: {how:?} {best} -> {bytes} bytes", self.original.func.name);
-        if bytes < best {
-            (self.best, self.bytes, self.repeats) = (version, Some(bytes), [0; _]);
+        let tables = if breeder.is_timed() { 0 } else { table_bytes(&version.finished.func) };
+        let margin = if breeder.is_timed() && !matches!(how, Move::Plain | Move::Sparing) { best / DOUBT } else { 0 };
+        log::debug!("@{}: {how:?} {best} -> {}", self.original.func.name, verdict + tables);
+        if verdict + tables + margin < best {
+            (self.best, self.verdict, self.repeats) = (version, Some(verdict + tables), [0; _]);
         }
     }
 

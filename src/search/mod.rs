@@ -1,7 +1,7 @@
 //! The search in which a judge, such as a code generator, has the last word on each function.
 //!
 //! In each generation, every function that takes part is optimized once more from its best version so
-//! far, with some noise. The new versions are compiled together, and one that is smaller becomes the best.
+//! far, with some noise. The new versions are compiled together, and one that is cheaper becomes the best.
 
 mod contest;
 mod vary;
@@ -26,12 +26,14 @@ const MAX_GENERATIONS: usize = 48;
 /// Why a judge has no answer.
 pub type JudgeError = Box<dyn Error + Send + Sync>;
 
-/// Tells what code really costs, in any unit.
+/// Tells what code really costs: its time if the cost model prices that, and otherwise its size.
 pub trait Judge: Sync {
-    /// The cost of a whole module, given as text.
-    fn module(&self, text: &[u8]) -> Result<u64, JudgeError>;
+    /// The cost of a whole module, given as text, if there is more to it than its functions.
+    fn module(&self, _text: &[u8]) -> Result<Option<u64>, JudgeError> {
+        Ok(None)
+    }
 
-    /// The cost in bytes of each of these functions of a module, which must not depend on the others.
+    /// The cost of each of these functions of a module, which must not depend on the others. Sizes are in bytes.
     /// One that cannot be told is `None`. Names are as the linker of an ELF file would see them.
     fn functions(&self, text: &[u8], names: &[&[u8]]) -> Result<Vec<Option<u64>>, JudgeError>;
 }
@@ -49,7 +51,7 @@ pub enum SearchError {
 
 impl Optimizer {
     /// Like [`Optimizer::optimize_module`], but tries many results for each function and keeps the one that
-    /// the judge finds smallest. The module as a whole never grows. `progress` hears of steps that
+    /// the judge finds cheapest. The module as a whole never costs more. `progress` hears of steps that
     /// add up to at most the length in bytes of the definitions.
     pub fn search_module<'m, 'text>(
         &self,
@@ -59,24 +61,25 @@ impl Optimizer {
     ) -> Result<Optimized<'m, 'text>, SearchError> {
         let functions: Vec<_> = (0..module.definitions().len()).into_par_iter().map(|it| module.function(it)).collect();
         let functions = functions.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let (breeder, cost) = (Breeder::new(&self.options, &module.target().triple), &self.options.cost);
         let mut contests: Vec<Contest> = functions
             .into_par_iter()
             .enumerate()
-            .map(|(index, func)| Contest::new(module, index, func, &self.options.cost))
+            .map(|(index, func)| Contest::new(module, index, func, &breeder, cost))
             .collect();
         let court = Court { module, judge, stand_ins: module.stand_ins() };
-        let (before, originals) = rayon::join(
+        let starts: Vec<_> = contests.iter().map(|contest| contest.winner(module)).collect();
+        let (before, verdicts) = rayon::join(
             || judge.module(&module.to_text(&[])),
-            || court.weigh(contests.iter().map(|contest| (contest.index, None))),
+            || court.weigh(contests.iter().map(|contest| (contest.index, starts[contest.index].as_ref()))),
         );
         let before = before.map_err(SearchError::Judge)?;
-        contests.iter_mut().zip(originals?).for_each(|(contest, bytes)| contest.open(bytes));
+        contests.par_iter_mut().zip(verdicts?).for_each(|(contest, verdict)| contest.open(verdict, &breeder, cost));
 
         let overhead = START_WORK + module.to_text(&court.stand_ins).len() / BYTES_PER_WORK;
         let whole = overhead + contests.iter().map(Contest::compile_work).sum::<usize>();
         let (budget, mut spent) = (BUDGET * whole, 3 * whole);
         let length: usize = module.definitions().map(|definition| definition.bytes).sum();
-        let breeder = Breeder::new(&self.options, &module.target().triple);
         for generation in 0..MAX_GENERATIONS {
             let before = spent;
             let how = move_for(generation, spent * 100 / budget);
@@ -85,7 +88,7 @@ impl Optimizer {
             if !entered.is_empty() {
                 spent += overhead;
                 let verdicts = court.weigh(entered.iter().map(|contest| (contest.index, contest.challenger())))?;
-                entered.iter_mut().zip(verdicts).for_each(|(contest, bytes)| contest.decide(bytes));
+                entered.iter_mut().zip(verdicts).for_each(|(contest, verdict)| contest.decide(verdict, &breeder));
             }
             progress(length * (spent.min(budget) - before) / budget);
             log::debug!("generation {generation}: {} functions, {spent} of {budget}", entered.len());
@@ -96,9 +99,10 @@ impl Optimizer {
 
         // What functions share, such as outlined code and constants, shows only in the whole.
         let winners: Vec<_> = contests.iter().map(|contest| contest.winner(module)).collect();
-        let is_smaller = judge.module(&module.to_text(&winners)).map_err(SearchError::Judge)? < before;
-        let replacements = if is_smaller { winners } else { vec![None; contests.len()] };
-        let outcomes = contests.into_iter().map(|contest| contest.outcome(&self.options.cost, is_smaller)).collect();
+        let is_cheaper =
+            before.is_none() || judge.module(&module.to_text(&winners)).map_err(SearchError::Judge)? < before;
+        let replacements = if is_cheaper { winners } else { vec![None; contests.len()] };
+        let outcomes = contests.into_iter().map(|contest| contest.outcome(cost, is_cheaper)).collect();
         Ok(Optimized { module, replacements, outcomes })
     }
 }
@@ -115,7 +119,7 @@ fn move_for(generation: usize, percent: usize) -> Move {
     }
 }
 
-/// Puts versions/// Puts versions of functions before the judge.
+/// Puts versions of functions before the judge.
 struct Court<'c, 'text> {
     module: &'c Module<'text>,
     judge: &'c dyn Judge,
@@ -123,7 +127,7 @@ struct Court<'c, 'text> {
 }
 
 impl Court<'_, '_> {
-    /// The bytes of some functions, by position; each as given, or else as it is in the module.
+    /// The costs of some functions, by position; each as given, or else as it is in the module.
     fn weigh<'p>(
         &self,
         versions: impl Iterator<Item = (usize, Option<&'p Printed>)>,

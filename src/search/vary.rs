@@ -4,10 +4,12 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use fastrand::Rng;
-use phisat_extract::{CostModel, Extractor, Goal, Instruction, Local, Model, Price, Problem, Solution};
+use phisat_extract::{CostModel, Extractor, Goal, Instruction, Local, Model, Node, Price, Problem, Solution};
 use rustc_hash::FxBuildHasher;
 
+use crate::collections::HashSet;
 use crate::ir::Function;
+use crate::phases::has_loop;
 use crate::rewrite::Phase;
 use crate::{Cost, Error, Optimizer, Options, Report, Rules};
 
@@ -16,9 +18,9 @@ use crate::{Cost, Error, Optimizer, Options, Report, Rules};
 pub(super) enum Move {
     /// What the options give as they are.
     Plain,
-    /// The original, with just the rules that come last.
+    /// The start, with just the rules that come last.
     Sparing,
-    /// The original under other prices.
+    /// The start under other prices.
     Restart,
     /// The best version under other prices.
     Reprice,
@@ -52,52 +54,87 @@ pub(super) struct Breeder {
 
 impl Breeder {
     pub fn new(options: &Options, triple: &str) -> Breeder {
+        let shipped = |goal| Arc::new(Model::shipped(goal, triple).clone());
         let model: Arc<dyn CostModel> = match &options.cost {
             Cost::Custom(model) => model.clone(),
-            Cost::Count => Arc::new(Model::shipped(Goal::Count, triple).clone()),
-            Cost::Size | Cost::Speed => Arc::new(Model::shipped(Goal::Size, triple).clone()),
+            Cost::Count => shipped(Goal::Count),
+            Cost::Size => shipped(Goal::Size),
+            Cost::Speed => shipped(Goal::Speed),
         };
-        let [first, last] = [false, true].map(|it| options.rules.filter(|rule| (rule.phase == Phase::Last) == it));
-        Breeder { options: Options { cost: Cost::Custom(model.clone()), ..options.clone() }, model, first, last }
+        let rules = |phase: Phase| options.rules.in_phase(phase).filter(|_| phase.suits(&*model)).cloned();
+        let first = rules(Phase::Size).unwrap_or_else(|| options.rules.clone());
+        let last = rules(if model.prices_time() { Phase::Speed } else { Phase::Last }).unwrap_or_else(Rules::none);
+        Breeder { options: options.clone(), model, first, last }
+    }
+
+    pub fn is_timed(&self) -> bool {
+        self.model.prices_time()
+    }
+
+    /// Whether the judge can compare the results of the general rules. Its guess of how often a loop
+    /// turns follows the shape of the exits, and those rules change that.
+    fn may_reshape(&self, func: &Function) -> bool {
+        !self.is_timed() || !has_loop(func)
+    }
+
+    /// The version that the others have to beat.
+    pub fn start(&self, original: &Stage) -> Result<Stage, Error> {
+        if self.may_reshape(&original.func) {
+            return Ok(original.clone());
+        }
+        original.after(&self.first, self.options.clone())
+    }
+
+    /// What the options give without a judge.
+    pub fn unjudged(&self, original: &Stage) -> Result<Stage, Error> {
+        let (better, report) = Optimizer::new(self.options.clone()).improve(original.func.clone())?;
+        Ok(Stage { func: better.unwrap_or_else(|| original.func.clone()), report })
     }
 
     /// A new version, and the rounds that it took.
-    pub fn breed(&self, how: Move, original: &Stage, best: &Version, rng: &mut Rng) -> Result<(Version, u32), Error> {
-        let plain = |rules: &Rules| Options { rules: rules.clone(), ..self.options.clone() };
-        let skewed = |seed| Options {
+    pub fn breed(&self, how: Move, start: &Stage, best: &Version, rng: &mut Rng) -> Result<(Version, u32), Error> {
+        let plain = || self.options.clone();
+        let skewed = |seed, max_rounds| Options {
             cost: Cost::Custom(Arc::new(Skewed { model: self.model.clone(), seed })),
-            max_rounds: 4,
-            ..plain(&self.first)
+            max_rounds,
+            ..plain()
         };
-        let noisy = |rules, seed, reach| Options {
-            extractor: Arc::new(Noisy { seed, reach }),
-            max_rounds: 1,
-            keep_losses: true,
-            ..plain(rules)
+        let once = |extractor| Options { extractor, max_rounds: 1, keep_losses: true, ..plain() };
+        let noisy = |seed, reach| once(Arc::new(Noisy { seed, reach }));
+        let how = match how {
+            _ if self.may_reshape(&start.func) => how,
+            Move::Plain | Move::Sparing => Move::Sparing,
+            _ => Move::Refinish,
         };
-        let mut rounds = 0;
-        let mut pass = |from: &Stage, options| {
-            let (better, report) = Optimizer::new(options).improve(from.func.clone())?;
-            rounds += report.rounds;
-            let mut story = from.report.clone();
-            story.stop = report.stop.clone();
-            story.rounds += report.rounds;
-            story.append(report);
-            Ok::<_, Error>(Stage { func: better.unwrap_or_else(|| from.func.clone()), report: story })
-        };
+        let from = if matches!(how, Move::Plain | Move::Sparing | Move::Restart) { start } else { &best.unfinished };
         let unfinished = match how {
-            Move::Plain => pass(original, plain(&self.first))?,
-            Move::Sparing => original.clone(),
-            Move::Restart => pass(original, skewed(rng.u64(..)))?,
-            Move::Reprice => pass(&best.unfinished, Options { max_rounds: 2, ..skewed(rng.u64(..)) })?,
-            Move::Nudge => pass(&best.unfinished, noisy(&self.first, rng.u64(..), rng.i64(2_000..6_000)))?,
-            Move::Refinish => best.unfinished.clone(),
+            Move::Plain => from.after(&self.first, plain())?,
+            Move::Sparing | Move::Refinish => from.clone(),
+            Move::Restart => from.after(&self.first, skewed(rng.u64(..), 4))?,
+            Move::Reprice => from.after(&self.first, skewed(rng.u64(..), 2))?,
+            Move::Nudge => from.after(&self.first, noisy(rng.u64(..), rng.i64(2_000..6_000)))?,
         };
-        let finished = match how {
-            Move::Refinish => pass(&unfinished, noisy(&self.last, rng.u64(..), rng.i64(4_000..10_000)))?,
-            _ => pass(&unfinished, Options { max_rounds: 1, ..plain(&self.last) })?,
+        let finishing = match how {
+            Move::Refinish if self.is_timed() => {
+                Options { extractor: Arc::new(Choosy { seed: rng.u64(..) }), max_rounds: 1, ..plain() }
+            }
+            Move::Refinish => noisy(rng.u64(..), rng.i64(4_000..10_000)),
+            _ => plain(),
         };
+        let finished = unfinished.after(&self.last, finishing)?;
+        let rounds = finished.report.rounds - from.report.rounds;
         Ok((Version { unfinished, finished }, rounds))
+    }
+}
+
+impl Stage {
+    /// What one pass makes of it.
+    fn after(&self, rules: &Rules, options: Options) -> Result<Stage, Error> {
+        let (better, sequel) = Optimizer::new(options).pass_in_phase(self.func.clone(), rules, None, None)?;
+        let mut report =
+            Report { stop: sequel.stop.clone(), rounds: self.report.rounds + sequel.rounds, ..self.report.clone() };
+        report.append(sequel);
+        Ok(Stage { func: better.unwrap_or_else(|| self.func.clone()), report })
     }
 }
 
@@ -112,7 +149,8 @@ impl CostModel for Skewed {
         const EIGHTHS: [i64; 7] = [3, 4, 6, 8, 11, 16, 20];
         let hash = FxBuildHasher.hash_one((self.seed, instruction.operation as u64));
         let Price { fixed, per_run } = self.model.price(instruction);
-        Price { fixed: fixed * EIGHTHS[Rng::with_seed(hash).u8(..7) as usize] / 8, per_run }
+        let eighths = EIGHTHS[Rng::with_seed(hash).u8(..7) as usize];
+        Price { fixed: fixed * eighths / 8, per_run: per_run * eighths / 8 }
     }
 
     fn has_extras(&self) -> bool {
@@ -129,12 +167,31 @@ struct Noisy {
 impl Extractor for Noisy {
     fn extract(&self, problem: &Problem) -> Option<Solution> {
         let mut rng = Rng::with_seed(self.seed);
-        let (mut noisy, mut has_node) = (problem.clone(), vec![false; problem.class_count()]);
-        for node in problem.nodes() {
-            if std::mem::replace(&mut has_node[problem.class(node).as_u32() as usize], true) {
-                noisy.set_cost(node, problem.cost(node) + rng.i64(-self.reach..=self.reach));
-            }
-        }
-        Local.extract(&noisy)
+        Local.extract(&with_surcharges(problem, |_| rng.i64(-self.reach..=self.reach)))
     }
+}
+
+/// Local search that passes over every other offer, whatever it gains.
+struct Choosy {
+    seed: u64,
+}
+
+impl Extractor for Choosy {
+    fn extract(&self, problem: &Problem) -> Option<Solution> {
+        const BAN: phisat_extract::Cost = 1 << 40;
+        let mut rng = Rng::with_seed(self.seed);
+        let followers: HashSet<Node> = problem.ties.iter().flat_map(|tie| &tie[1..]).copied().collect();
+        Local.extract(&with_surcharges(problem, |node| if !followers.contains(&node) && rng.bool() { BAN } else { 0 }))
+    }
+}
+
+/// A problem in which each alternative costs more, or less.
+fn with_surcharges(problem: &Problem, mut surcharge: impl FnMut(Node) -> phisat_extract::Cost) -> Problem {
+    let (mut changed, mut has_node) = (problem.clone(), vec![false; problem.class_count()]);
+    for node in problem.nodes() {
+        if std::mem::replace(&mut has_node[problem.class(node).as_u32() as usize], true) {
+            changed.set_cost(node, problem.cost(node) + surcharge(node));
+        }
+    }
+    changed
 }

@@ -213,7 +213,7 @@ fn bad_input_is_refused_and_loses_nothing() {
     for (line, cause) in [
         ("report in.ll -o ./in.ll", "would overwrite its input"),
         ("report in.ll --function absent", "no function named `absent`"),
-        ("report in.ll --cost size --effort 3", "try --effort 2"),
+        ("report in.ll --cost size --effort 3", "use --effort 2"),
         ("report bad.ll", "bad.ll:2"),
         ("report absent.ll", "cannot read absent.ll"),
     ] {

@@ -200,6 +200,16 @@ impl<'a> Machine<'a> {
         self.suspect(exceeds, address, "a call that may do more than the function's attributes allow");
     }
 
+    /// Counts the work of comparing the memory that two calls see, and says whether it is within the limit.
+    fn may_compare(&self, a: &Call, b: &Call) -> bool {
+        // A trial is one of many.
+        let limit = if self.world.sampler.is_some() { 1 << 18 } else { 1 << 22 };
+        let mut ledger = self.ledger.borrow_mut();
+        ledger.recalling += (a.at.writes + b.at.writes).pow(2);
+        ledger.too_large |= ledger.recalling > limit;
+        !ledger.too_large
+    }
+
     /// Gives a call that writes nothing the answer of an earlier one with the same inputs.
     fn recall(&self, call: &mut Call<'a>) -> Step<()> {
         let number = (2 + self.side() as u128) << (TIME_BITS - 2) | self.calls.len() as u128;
@@ -227,7 +237,7 @@ impl<'a> Machine<'a> {
                 let hidden = call.site.signature.behaviour.memory.intersects(Memory::READS_HIDDEN);
                 let timely = earlier.at.time.equals(call.at.time) | (!hidden).into();
                 let mut when = when & timely & allowed;
-                if when == Term::FALSE {
+                if when == Term::FALSE || !self.may_compare(earlier, call) {
                     continue;
                 }
                 when = when & run.allows_memory(earlier, self, call);

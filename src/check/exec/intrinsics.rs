@@ -40,6 +40,13 @@ impl Machine<'_> {
                 }
                 self.block(inst, kind, [scalar(0), scalar(1), scalar(2)])
             }
+            (["is", "constant", ..], [_]) if self.program.func.asks_about_constant(inst) => {
+                smallvec![Lane::number(Term::TRUE, Term::FALSE)]
+            }
+            (["is", "constant", ..], _) => {
+                self.doubt(Term::TRUE, "whether `llvm.is.constant` finds a constant");
+                return Ok(None);
+            }
             (["ptrtoaddr"], [(_, pointers)]) => {
                 pointers
                     .iter()

@@ -41,6 +41,8 @@ pub struct Ledger {
     /// When which of the caller's objects are freed.
     pub freed: Vec<(Term, Term)>,
     pub too_large: bool,
+    /// The work of comparing what calls see of memory, which makes no terms where all is known.
+    pub(super) recalling: usize,
     pub(super) activity: Option<Term>,
     /// How many choices of each name have been made.
     pub choices: HashMap<u32, u32>,

@@ -46,7 +46,7 @@ impl Byte {
 /// A point in a run.
 #[derive(Clone, Copy)]
 pub struct Moment {
-    writes: usize,
+    pub(super) writes: usize,
     visit: u32,
     pub time: Term,
     frees: Term,

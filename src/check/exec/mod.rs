@@ -139,7 +139,7 @@ impl<'a> Machine<'a> {
         agenda.arrivals.entry((0, 0)).or_default().push(Arrival { guard: self.guard, from: 0, inputs: Vec::new() });
         while let Some((&(sweep, rank), _)) = agenda.arrivals.first_key_value() {
             let waiting = || agenda.arrivals.values().flatten().map(|arrival| arrival.guard);
-            if term::count() > MAX_TERMS {
+            if term::count() > MAX_TERMS || self.ledger.get_mut().too_large {
                 self.ledger.get_mut().too_large = true;
                 return;
             } else if sweep != agenda.sweep {

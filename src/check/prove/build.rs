@@ -106,6 +106,7 @@ impl Case<'_> {
                     origin,
                 )
             }
+            Kind::Form(Form::Carried, _) => self.build(&args[0], origin),
             Kind::Form(Form::Pin, _) => {
                 let value = self.build(&args[1], origin)?;
                 self.make(Opcode::Freeze.into(), Flags::empty(), term, &[value], origin)

@@ -180,9 +180,14 @@ impl Case<'_> {
         let args = &term.args[..];
         match form {
             // These only say when a rule pays.
-            Form::Exists | Form::Legal | Form::Once | Form::Sole | Form::Header | Form::Unique | Form::Enters => {
-                Ok(self.fresh(1))
-            }
+            Form::Exists
+            | Form::Legal
+            | Form::Once
+            | Form::Sole
+            | Form::Header
+            | Form::Unique
+            | Form::Enters
+            | Form::TailCall => Ok(self.fresh(1)),
             // Metadata is not modelled, and calls are alike only by a guard of their own.
             Form::Retypes | Form::Alike => Ok(self.fresh(1)),
             Form::Const => {

@@ -1,6 +1,5 @@
 //! Clang's driver, which alone knows what a command line means. With `-###` it lists its jobs and runs none.
 
-use std::cmp::Reverse;
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -29,8 +28,8 @@ pub struct Plan {
 
 impl<'a> Driver<'a> {
     pub fn find(mode: Option<&'static str>, words: &'a [OsString]) -> Result<Driver<'a>, Failure> {
-        let newest = || Some(tools::versioned("clang").into_iter().min_by_key(|&(version, _)| Reverse(version))?.1);
-        let program = tools::chosen("PHISAT_CLANG").or_else(|| tools::plain("clang")).or_else(newest);
+        let program =
+            tools::chosen("PHISAT_CLANG").or_else(|| tools::plain("clang")).or_else(|| tools::newest("clang"));
         let missing = || Failure::Message("there is no clang on PATH; install one, or name one in PHISAT_CLANG".into());
         Ok(Driver { program: program.ok_or_else(missing)?, mode, words })
     }

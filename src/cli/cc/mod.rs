@@ -57,6 +57,8 @@ pub fn run(arguments: &Arguments, mode: Option<&'static str>) -> Result<ExitCode
     }
     remove_on_signal(scratch.path()).map_err(|cause| Failure::Message(format!("cannot catch signals: {cause}")))?;
     driver.write_database()?;
+    // The rules are read while clang starts.
+    thread::spawn(phisat::Rules::shipped);
 
     let runner = Runner { scratch: scratch.path(), is_verbose: plan.jobs.iter().any(|job| job.has("-v")) };
     let is_shown = |line: &&Vec<u8>| runner.is_verbose || driver::is_diagnostic(line, &["warning: ", "note: "]);

@@ -4,7 +4,7 @@ use std::fmt;
 
 use phisat::ir::Function;
 use phisat::llvm::{Module, Printed};
-use phisat::{Cost, Judge, Optimizer};
+use phisat::{Cost, Optimizer};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -40,7 +40,7 @@ impl<'m, 'text> Compiler<'m, 'text> {
     }
 
     fn bytes(&self, replacements: &[Option<Printed>]) -> Result<i64, Failure> {
-        let bytes = self.llc.module(&self.module.to_text(replacements));
+        let bytes = self.llc.bytes(&self.module.to_text(replacements));
         Ok(bytes.map_err(|cause| Failure::Message(cause.to_string()))? as i64)
     }
 

@@ -45,12 +45,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Failure> {
     if output.canonicalize().is_ok_and(|output| arguments.input.canonicalize().is_ok_and(|input| input == output)) {
         return Err(Failure::Message(format!("the report would overwrite its input, {name}")));
     }
-    if arguments.settings.asks_llc() {
-        return Err(Failure::Message(
-            "a report follows one run, and --effort 3 picks among many; try --effort 2".to_owned(),
-        ));
-    }
-    let options = arguments.settings.options()?;
+    let options = arguments.settings.options_for("a report")?;
     let optimizer = Optimizer::new(options.clone());
     let text = files::read(&arguments.input)?;
     let module = Module::parse(&text).map_err(|diagnostic| diagnostic.in_file(&name))?;

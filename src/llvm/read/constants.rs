@@ -195,6 +195,7 @@ impl Body<'_, '_> {
                 let bits = bits.ok_or_else(|| self.error(token, &format!("a `{ty}` cannot hold {{}} exactly")))?;
                 self.number(Opcode::Float, bits.into())
             }
+            (_, b"ptrtoint", _) if let Some(number) = self.number_through_address(ty)? => return Ok(number),
             _ => return self.literal(ty),
         };
         self.bump();
@@ -244,6 +245,19 @@ impl Body<'_, '_> {
         let defined = undefined == 0 || address.is_some_and(|(address, plain)| plain && inside(address));
         let text = normalize(self.text, span, &[]).text.into();
         Ok(self.add_literal(Literal { text, defined, traps, address: address.map(|found| found.0), number }, ty))
+    }
+
+    /// Reads `ptrtoint (ptr inttoptr (iN number to ptr) to ty)`, if that is what stands here.
+    fn number_through_address(&mut self, ty: Type) -> Result<Option<Value>> {
+        let before = self.lexer;
+        self.check_constant(ty)?;
+        let after = std::mem::replace(&mut self.lexer, before);
+        self.bump();
+        let pointer = if self.eat_sign(b'(') { self.ty()? } else { Type::void() };
+        let is_plain = matches!(pointer.kind(), TypeKind::Ptr { space: 0, .. }) && ty.bits().is_some();
+        let number = if is_plain { self.number_as_address()? } else { None };
+        self.lexer = if number.is_some() { after } else { before };
+        Ok(number.map(|number| self.func.int(ty, number & mask(self.func.target.pointer(pointer).bits.min(128)))))
     }
 
     /// The number in `inttoptr (iN number to …)`, if that is what stands here.

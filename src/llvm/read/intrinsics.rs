@@ -10,6 +10,7 @@ use crate::ir::{Promises, Role};
 
 const PURE: &str = "nounwind willreturn speculatable readnone";
 const ON_ARGUMENTS: &str = "nounwind willreturn argmemonly";
+const ON_THE_CODE: &str = "nounwind willreturn readnone nomerge noduplicate";
 const ON_HIDDEN_STATE: &str = "nounwind willreturn inaccessiblememonly";
 
 /// Names, function attributes, role, and a letter for each argument: see [`Known::promises`].
@@ -35,7 +36,8 @@ const TABLE: &[(&str, &str, Role, &str)] = &[
     ("expect expect.with.probability", PURE, Role::Intrinsic, "-fc"),
     ("threadlocal.address", PURE, Role::Intrinsic, "c"),
     ("eh.typeid.for", "nounwind willreturn readnone", Role::Intrinsic, "f"),
-    ("is.constant objectsize", "nounwind willreturn readnone nomerge noduplicate", Role::Intrinsic, "fccc"),
+    ("is.constant", ON_THE_CODE, Role::IsConstant, "f"),
+    ("objectsize", ON_THE_CODE, Role::Intrinsic, "fccc"),
     ("memcpy memmove", ON_ARGUMENTS, Role::MemoryBlock, "wr-c"),
     ("memcpy.inline", ON_ARGUMENTS, Role::MemoryBlock, "wrfc"),
     ("memset", "nounwind willreturn argmemonly writeonly", Role::MemoryBlock, "w--c"),

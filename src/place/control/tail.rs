@@ -141,6 +141,7 @@ impl Scene<'_, '_> {
         // An operation makes better code of a constant than of a variable; one that hands it on does not.
         let hands_on = match data.op.code {
             Opcode::Call => func.shape(data.op).is_some_and(|shape| shape.role != Role::MemoryBlock),
+            Opcode::Opaque => func.effects(data.op).intersects(Effects::WRITES),
             code => matches!(code, Opcode::Store | Opcode::Ret | Opcode::Select),
         };
         for (index, &arg) in data.args.iter().enumerate() {

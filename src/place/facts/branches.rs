@@ -226,15 +226,12 @@ impl Scene<'_, '_> {
     pub(in crate::place) fn learn_from_running(&mut self, inst: Value) {
         let (func, start) = (self.func(), self.facts.edge_facts.len());
         match func.code(inst) {
-            Opcode::Load | Opcode::Store => {
-                let pointer = func[inst].args[0];
-                let base = self.in_bounds_base(pointer).unwrap_or(pointer);
-                if self.is(base, Marks::TESTED)
-                    && self.null_is_invalid(base)
-                    && let Some(known) = self.known_at(base, Place::before(inst)).filter(|known| known.contains(0))
-                {
-                    self.deduce(base, known.without(0), 0);
-                }
+            Opcode::Load | Opcode::Store => self.learn_from_access(inst, 0),
+            Opcode::Call
+                if func.shape(func[inst].op).is_some_and(|shape| shape.role == Role::MemoryBlock)
+                    && func.as_int(func[inst].args[3]).is_some_and(|length| length > 0) =>
+            {
+                [1, 2].into_iter().for_each(|operand| self.learn_from_access(inst, operand));
             }
             Opcode::Call if func.shape(func[inst].op).is_some_and(|shape| shape.role == Role::Assume) => {
                 self.deduce(func[inst].args[1], Known::constant(1, 1), MAX_DEPTH);
@@ -243,6 +240,18 @@ impl Scene<'_, '_> {
         }
         for fact in self.facts.edge_facts.split_off(start) {
             self.establish(fact, self.home(inst), self.sites[inst].position);
+        }
+    }
+
+    /// An address that is read or written is not null.
+    fn learn_from_access(&mut self, inst: Value, operand: usize) {
+        let pointer = self.func()[inst].args[operand];
+        let base = self.in_bounds_base(pointer).unwrap_or(pointer);
+        if self.is(base, Marks::TESTED)
+            && self.null_is_invalid(base)
+            && let Some(known) = self.known_at(base, Place::before(inst)).filter(|known| known.contains(0))
+        {
+            self.deduce(base, known.without(0), 0);
         }
     }
 }

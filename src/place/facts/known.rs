@@ -87,7 +87,8 @@ impl Scene<'_, '_> {
 
     /// Guesses a range for a loop's phi and keeps it if every edge preserves it.
     fn induce(&mut self, phi: Value) -> Option<Known> {
-        let bits = self.func()[phi].ty.bits()?;
+        let is_tested = self.is(phi, Marks::TESTED);
+        let bits = self.width(phi).filter(|_| is_tested || !self.func()[phi].ty.is_ptr())?;
         let view = View { place: self.place, path: &[], depth: MAX_DEPTH };
         let mut guess = Known::empty(bits);
         for attempt in 0..4 {
@@ -266,6 +267,7 @@ impl Scene<'_, '_> {
                     _ => known,
                 })
             }
+            Opcode::Call if func.asks_about_constant(value) => Known::constant(bits, 1),
             code if code.is(Traits::PURE) && !matches!(code, Opcode::ExtractValue | Opcode::InsertValue) => {
                 let operands = Known::all((0..data.args.len()).map(operand));
                 operands.map_or(unknown, |operands| Known::of(data.op, data.flags, bits, &operands))

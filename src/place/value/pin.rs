@@ -14,7 +14,8 @@ pub(in crate::place) fn build(matched: &mut Match<Scene>, source: &Term, term: &
 }
 
 impl Scene<'_, '_> {
-    fn first_place_for(&self, value: Value) -> Option<Place> {
+    /// The first place at which a value of the function can be used.
+    pub(super) fn first_place_for(&self, value: Value) -> Option<Place> {
         let func = self.func();
         let rest = match func.code(value) {
             _ if self.place.host.is_some() || self.is(value, Marks::NEW) => return None,

@@ -58,6 +58,7 @@ impl Scene<'_, '_> {
     fn subject(&self, offer: usize) -> Result<Value, Edge> {
         match &self.offers[offer].change {
             Change::Value { old, .. } => Ok(old[0]),
+            Change::Values(pairs) => Ok(pairs[0].0),
             Change::Split(split) => Err(split.entries[0].0),
             Change::Control(reroute) => match reroute.root {
                 Root::Exit(block, _) => Ok(self.func().terminator(block)),

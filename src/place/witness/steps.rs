@@ -13,6 +13,14 @@ impl Scene<'_, '_> {
     pub(super) fn step_of(&self, names: &mut Names, change: &Change) -> Step {
         match change {
             Change::Value { old, new } => self.replacement(names, old, *new),
+            Change::Values(pairs) => {
+                let mut step = self.replacement(names, &[pairs[0].0], pairs[0].1);
+                step.summary +=
+                    &format!(", along with {}", abridge(pairs[1..].iter().map(|it| self.name(names, it.0))));
+                step.items.extend(pairs[1..].iter().map(|pair| Item::Value(pair.0)));
+                step.made.extend(pairs[1..].iter().flat_map(|pair| self.new_parts(pair.1)));
+                step
+            }
             Change::Control(reroute) => self.reroute(names, reroute),
             Change::Split(split) => {
                 let (func, mut items) = (self.func(), vec![Item::Block(split.header)]);

@@ -1,7 +1,7 @@
 ; what: Without an instruction that sets a register from the flags, two conditions are two branches.
 ; flags: --cost size
 ; count: br=8 select=0 or=0 and=0
-; needs: machine
+; needs: machine-size
 
 target datalayout = "e-m:e-p:32:32-i64:64-n32-S64"
 target triple = "thumbv6m-unknown-none-eabi"

@@ -1,27 +1,15 @@
-//! LLVM's code generator, as the judge of size.
+//! Size, as an object file shows it.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
-use std::io::{Seek, Write};
-use std::process::Command;
 
 use object::{BinaryFormat, Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
 use phisat::{Judge, JudgeError};
 
-const NEWEST_LLVM: u32 = 22;
-const OLDEST_LLVM: u32 = 14;
+use super::Llc;
 
-/// The program's name or path.
-pub struct Llc(OsString);
+pub struct Bytes(pub Llc);
 
 impl Llc {
-    pub fn find() -> Llc {
-        // A newer llc reads what an older LLVM wrote, but not the other way round.
-        let mut versions = (OLDEST_LLVM..=NEWEST_LLVM).rev().map(|version| OsString::from(format!("llc-{version}")));
-        let newest = || versions.find(|name| Command::new(name).arg("--version").output().is_ok());
-        Llc(std::env::var_os("PHISAT_LLC").or_else(newest).unwrap_or("llc".into()))
-    }
-
     /// Compiles a module, and reads something from the object file.
     fn compile<T>(
         &self,
@@ -29,27 +17,11 @@ impl Llc {
         options: &[&str],
         read: impl FnOnce(&object::File) -> T,
     ) -> Result<T, JudgeError> {
-        let run = || -> Result<T, JudgeError> {
-            let mut file = tempfile::tempfile()?;
-            file.write_all(text)?;
-            file.rewind()?;
-            let usual = ["-O2", "-relocation-model=pic", "-filetype=obj", "-o", "-"];
-            let output = Command::new(&self.0).args(usual).args(options).stdin(file).output()?;
-            if !output.status.success() {
-                return Err(format!("{}\n{}", output.status, String::from_utf8_lossy(&output.stderr)).into());
-            }
-            Ok(read(&object::File::parse(&*output.stdout)?))
-        };
-        run().map_err(|cause| {
-            let help = "PHISAT_LLC names another llc; it must be as new as the LLVM that wrote the input";
-            format!("cannot measure with {}: {}\n{help}", self.0.display(), cause.to_string().trim_end()).into()
-        })
+        Ok(read(&object::File::parse(&*self.run(text, &[&["-filetype=obj"], options].concat())?)?))
     }
-}
 
-impl Judge for Llc {
     /// The bytes of code and constants.
-    fn module(&self, text: &[u8]) -> Result<u64, JudgeError> {
+    pub fn bytes(&self, text: &[u8]) -> Result<u64, JudgeError> {
         let counts = |section: &object::Section| {
             let is_constant = matches!(
                 section.kind(),
@@ -62,10 +34,16 @@ impl Judge for Llc {
         };
         self.compile(text, &[], |object| object.sections().filter(counts).map(|section| section.size()).sum())
     }
+}
+
+impl Judge for Bytes {
+    fn module(&self, text: &[u8]) -> Result<Option<u64>, JudgeError> {
+        self.0.bytes(text).map(Some)
+    }
 
     /// The bytes of code and jump tables. Outlining is off, for it ties functions together.
     fn functions(&self, text: &[u8], names: &[&[u8]]) -> Result<Vec<Option<u64>>, JudgeError> {
-        self.compile(text, &["-function-sections", "-enable-machine-outliner=never"], |object| {
+        self.0.compile(text, &["-function-sections", "-enable-machine-outliner=never"], |object| {
             let mut sizes = code_sizes(object);
             for section in object.sections() {
                 let owner = section.name_bytes().ok().and_then(|name| name.strip_prefix(b".rodata."));
