@@ -95,7 +95,9 @@ impl Report {
             self.stop = later.stop;
         }
         if later.changed {
-            (self.changed, self.cost_after) = (true, later.cost_after);
+            // Each pass has its own frequencies, and that for speed has finer prices.
+            let gain = later.cost_before - later.cost_after;
+            (self.changed, self.cost_after) = (true, ((self.cost_after - gain) * 1000.0).round() / 1000.0);
             self.instructions_after = later.instructions_after;
         }
     }

@@ -46,8 +46,8 @@ def executed(setup: Setup) -> Table:
     for program in setup.hosted:
         with table.row(program.name) as row:
             module = setup.corpus.module(program, "O2")
-            ours = [setup.optimize(module, "speed", "--effort", effort) for effort in ("1", "3")]
-            before, *others = (llvm.executable(program, m) for m in (module, llvm.peer("extra", module), *ours))
+            before, *others = (llvm.executable(program, m) for m in (module, llvm.peer("extra", module)))
+            others += [llvm.executable(program, setup.optimize(module, "speed", "--effort", n)) for n in ("1", "3")]
             base, expected = llvm.executed(before)
             row += [base]
             for executable in others:

@@ -142,8 +142,8 @@ pub struct Instruction {
     pub operation: Operation,
     /// How many machine registers its widest operand or result fills; at least 1.
     pub words: u32,
-    /// The arguments of a call, the cases of a switch, the variable indices of an address; in a loop, the
-    /// arms of a select that are comparisons, and the operand of an extension unless that comes extended.
+    /// The arguments of a call, the cases of a switch, the variable indices of an address; for the
+    /// rules for speed, the arms of a select that are comparisons, and the operand of an extension unless that comes extended.
     pub operands: u32,
     /// The width, as a signed number, of its widest constant operand; 0 without one.
     pub constant_bits: u32,

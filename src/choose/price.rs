@@ -5,9 +5,7 @@ use phisat_extract::{Cost, CostModel, Instruction, Operation, Price};
 use super::extras::Pay;
 use crate::draft::Draft;
 use crate::ir::{Block, Edge, Function, Opcode, Role, Traits, Value, signed};
-
-/// A block that runs more often than this in a call is in a loop, whatever has been rounded.
-const LOOPING: f32 = 1.01;
+use crate::rewrite::Phase;
 
 /// A cost model, applied to one function.
 #[derive(Clone, Copy)]
@@ -70,7 +68,7 @@ impl Prices<'_> {
             {
                 (instruction.operation, instruction.constant_bits) = (Operation::Logic, 0);
             }
-            Opcode::ZExt | Opcode::SExt | Opcode::Select if self.draft.runs[data.block] > LOOPING => {
+            Opcode::ZExt | Opcode::SExt | Opcode::Select if self.draft.rules.phase() == Phase::Speed => {
                 instruction.operands = self.awkward_operands(inst);
             }
             Opcode::Switch | Opcode::Call | Opcode::Invoke => instruction.operands = args.len() as u32 - 1,

@@ -17,7 +17,8 @@ const FUNCTION_WORK: usize = 10;
 const ROUNDS_PER_COMPILATION: usize = 12;
 /// A move is given up after so many tries in a row that yield nothing new.
 const MAX_REPEATS: u8 = 3;
-/// A judge of speed guesses how often blocks run, so a version found by chance has to save one part in this many.
+/// A judge of speed guesses how often blocks run, so it is doubted by one part in this many: in favour
+/// of what the cost model finds in the rules for speed, and against the rest.
 const DOUBT: u64 = 400;
 
 struct Challenger {
@@ -84,7 +85,10 @@ impl Contest {
 
     /// Makes a move, whose result is the challenger if it is new. Returns the work of that, and of compiling it.
     pub fn propose(&mut self, breeder: &Breeder, module: &Module, how: Move) -> usize {
-        if self.verdict.is_none() || self.repeats[how as usize] >= MAX_REPEATS {
+        if self.verdict.is_none()
+            || self.repeats[how as usize] >= MAX_REPEATS
+            || !breeder.suits(how, &self.original.func)
+        {
             return 0;
         }
         let (version, rounds) = match breeder.breed(how, &self.start, &self.best, &mut self.rng) {
@@ -111,10 +115,11 @@ impl Contest {
         else {
             return;
         };
-        let tables = if breeder.is_timed() { 0 } else { table_bytes(&version.finished.func) };
-        let margin = if breeder.is_timed() && !matches!(how, Move::Plain | Move::Sparing) { best / DOUBT } else { 0 };
+        let (tables, doubt) =
+            if breeder.is_timed() { (0, best / DOUBT) } else { (table_bytes(&version.finished.func), 0) };
         log::debug!("@{}: {how:?} {best} -> {}", self.original.func.name, verdict + tables);
-        if verdict + tables + margin < best {
+        let is_vouched_for = how == Move::Sparing && !self.best.finished.report.changed;
+        if verdict + tables < if is_vouched_for { best + doubt } else { best - doubt } {
             (self.best, self.verdict, self.repeats) = (version, Some(verdict + tables), [0; _]);
         }
     }

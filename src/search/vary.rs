@@ -4,10 +4,9 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use fastrand::Rng;
-use phisat_extract::{CostModel, Extractor, Goal, Instruction, Local, Model, Node, Price, Problem, Solution};
+use phisat_extract::{CostModel, Extractor, Goal, Instruction, Local, Model, Price, Problem, Solution};
 use rustc_hash::FxBuildHasher;
 
-use crate::collections::HashSet;
 use crate::ir::Function;
 use crate::phases::has_loop;
 use crate::rewrite::Phase;
@@ -77,6 +76,15 @@ impl Breeder {
         !self.is_timed() || !has_loop(func)
     }
 
+    /// Whether a move is of use on a function.
+    pub fn suits(&self, how: Move, func: &Function) -> bool {
+        match how {
+            Move::Sparing => true,
+            Move::Refinish => !self.is_timed(),
+            _ => self.may_reshape(func),
+        }
+    }
+
     /// The version that the others have to beat.
     pub fn start(&self, original: &Stage) -> Result<Stage, Error> {
         if self.may_reshape(&original.func) {
@@ -99,12 +107,11 @@ impl Breeder {
             max_rounds,
             ..plain()
         };
-        let once = |extractor| Options { extractor, max_rounds: 1, keep_losses: true, ..plain() };
-        let noisy = |seed, reach| once(Arc::new(Noisy { seed, reach }));
-        let how = match how {
-            _ if self.may_reshape(&start.func) => how,
-            Move::Plain | Move::Sparing => Move::Sparing,
-            _ => Move::Refinish,
+        let noisy = |seed, reach| Options {
+            extractor: Arc::new(Noisy { seed, reach }),
+            max_rounds: 1,
+            keep_losses: true,
+            ..plain()
         };
         let from = if matches!(how, Move::Plain | Move::Sparing | Move::Restart) { start } else { &best.unfinished };
         let unfinished = match how {
@@ -115,9 +122,6 @@ impl Breeder {
             Move::Nudge => from.after(&self.first, noisy(rng.u64(..), rng.i64(2_000..6_000)))?,
         };
         let finishing = match how {
-            Move::Refinish if self.is_timed() => {
-                Options { extractor: Arc::new(Choosy { seed: rng.u64(..) }), max_rounds: 1, ..plain() }
-            }
             Move::Refinish => noisy(rng.u64(..), rng.i64(4_000..10_000)),
             _ => plain(),
         };
@@ -167,31 +171,12 @@ struct Noisy {
 impl Extractor for Noisy {
     fn extract(&self, problem: &Problem) -> Option<Solution> {
         let mut rng = Rng::with_seed(self.seed);
-        Local.extract(&with_surcharges(problem, |_| rng.i64(-self.reach..=self.reach)))
-    }
-}
-
-/// Local search that passes over every other offer, whatever it gains.
-struct Choosy {
-    seed: u64,
-}
-
-impl Extractor for Choosy {
-    fn extract(&self, problem: &Problem) -> Option<Solution> {
-        const BAN: phisat_extract::Cost = 1 << 40;
-        let mut rng = Rng::with_seed(self.seed);
-        let followers: HashSet<Node> = problem.ties.iter().flat_map(|tie| &tie[1..]).copied().collect();
-        Local.extract(&with_surcharges(problem, |node| if !followers.contains(&node) && rng.bool() { BAN } else { 0 }))
-    }
-}
-
-/// A problem in which each alternative costs more, or less.
-fn with_surcharges(problem: &Problem, mut surcharge: impl FnMut(Node) -> phisat_extract::Cost) -> Problem {
-    let (mut changed, mut has_node) = (problem.clone(), vec![false; problem.class_count()]);
-    for node in problem.nodes() {
-        if std::mem::replace(&mut has_node[problem.class(node).as_u32() as usize], true) {
-            changed.set_cost(node, problem.cost(node) + surcharge(node));
+        let (mut noisy, mut has_node) = (problem.clone(), vec![false; problem.class_count()]);
+        for node in problem.nodes() {
+            if std::mem::replace(&mut has_node[problem.class(node).as_u32() as usize], true) {
+                noisy.set_cost(node, problem.cost(node) + rng.i64(-self.reach..=self.reach));
+            }
         }
+        Local.extract(&noisy)
     }
-    changed
 }

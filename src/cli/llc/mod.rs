@@ -39,8 +39,7 @@ impl Llc {
             Ok(output.stdout)
         };
         run().map_err(|cause| {
-            let help = "PHISAT_LLC names another llc; it must be as new as the LLVM that wrote the input, \
-                        and of LLVM 18 or later to judge speed";
+            let help = "PHISAT_LLC names another llc; it must be as new as the LLVM that wrote the input";
             format!("cannot measure with {}: {}\n{help}", self.0.display(), cause.to_string().trim_end()).into()
         })
     }

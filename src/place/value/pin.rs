@@ -4,6 +4,9 @@ use crate::ir::{Args, Flags, Opcode, Traits, Value, ValueData};
 use crate::place::{Marks, Place, Scene};
 use crate::rewrite::{Match, Ref, Term};
 
+/// A place is looked for past at most this many phis or allocas.
+const MAX_OPENING: usize = 256;
+
 pub(in crate::place) fn build(matched: &mut Match<Scene>, source: &Term, term: &Term) -> Option<Ref> {
     let source = Value::from_u32(matched.build(source)?);
     let place = matched.world.first_place_for(source)?;
@@ -25,7 +28,7 @@ impl Scene<'_, '_> {
         let opens_block = |inst: Value| {
             matches!(func.code(inst), Opcode::Phi | Opcode::Alloca) || func.pad(func[inst].block) == Some(inst)
         };
-        let anchor = rest.iter().copied().find(|&inst| !opens_block(inst))?;
+        let anchor = rest.iter().take(MAX_OPENING).copied().find(|&inst| !opens_block(inst))?;
         (!self.is(anchor, Marks::SEALED)).then(|| Place::before(anchor))
     }
 
