@@ -305,3 +305,16 @@ fn an_endless_loop_of_stores_and_reading_calls_is_given_up() {
     let verdict = verdict(["i32 @f()", body, body.replace("add i32 %i, 1", "sub i32 %i, -1").leak()], None, 1);
     assert!(matches!(verdict, Verdict::Undecided(_)), "{verdict}");
 }
+
+#[test]
+#[rustfmt::skip]
+fn undef_may_pick_either_of_two_pointers_with_one_address() {
+    let pair = [
+        "i32 @f(ptr noundef %p)",
+        "%same = icmp eq ptr %p, @g  br i1 %same, label %a, label %b  b: ret i32 0
+         a: %q = select i1 undef, ptr %p, ptr @g  %v = load i32, ptr %q  ret i32 %v",
+        "%same = icmp eq ptr %p, @g  br i1 %same, label %a, label %b  b: ret i32 0
+         a: %v = load i32, ptr %p  ret i32 %v",
+    ];
+    expect(&[pair], |verdict| !matches!(verdict, Verdict::Refuted(_)));
+}

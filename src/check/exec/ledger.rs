@@ -153,7 +153,10 @@ impl Machine<'_> {
         // A few fixed readings show most variation without a search through choices.
         let fixed = reading(|_| 0);
         let others = [lane, reading(|_| 1), reading(|_| u128::MAX), reading(|width| 1 << (width - 1))];
-        self.undefined(when & Term::any(others.map(|it| it.poison | !it.bits.equals(fixed.bits))), why);
+        let varies = Term::any(others.map(|it| it.poison | !it.bits.equals(fixed.bits)));
+        self.undefined(when & varies, why);
+        let strays = Term::any(others.map(|it| !it.object.equals(fixed.object)));
+        self.doubt(when & !varies & strays, "which of two objects at one address undef picks");
         Lane { poison: fixed.poison & !when, ..fixed }
     }
 }
