@@ -22,7 +22,9 @@ const QUIET_LENGTH: usize = 16;
 const NOISY_LENGTH: usize = 1024;
 /// A round gains about a tenth of what the one before did. After a gain of less than this many times
 /// the noise, the next would be lost in it.
-const PROMISING: f32 = 2.5;
+const PROMISING: f32 = 5.0;
+/// A round takes little time on a function that is shorter than this, so half that gain will do.
+const SHORT_LENGTH: usize = 64;
 
 /// How far the cost of a function may be off after any change. A short one has registers to spare.
 pub(crate) fn noise(model: &dyn CostModel, rules: &Rules, cost: Cost, instructions: usize) -> Cost {
@@ -64,7 +66,7 @@ impl<'m> Pace<'m> {
             max_rounds: options.max_rounds.min(if draft.rules.phase() == Phase::Last { 1 } else { u32::MAX }),
             model,
             allowance: (ALLOWANCE + instructions).saturating_mul(budget(options, model) as usize),
-            least_gain: (noise as f32 * PROMISING) as Cost,
+            least_gain: (noise as f32 * PROMISING) as Cost / if instructions < SHORT_LENGTH { 2 } else { 1 },
             priced: (before, None),
             least: before,
             idle_rounds: 0,

@@ -1,10 +1,11 @@
 //! The passes that a cost model calls for: one with the general rules, and those with the rules that
 //! come after them.
 
+use cranelift_entity::SecondaryMap;
 use phisat_extract::{CostModel, Instruction, Operation};
 
 use crate::explain::Watcher;
-use crate::ir::{Cfg, Function};
+use crate::ir::{Block, Cfg, Function};
 use crate::rewrite::{Phase, Rules};
 use crate::trail::Trail;
 use crate::{Error, Optimizer, Report, Stop};
@@ -32,7 +33,7 @@ impl Optimizer {
         let rules = |phase: Phase| phase.suits(model).then(|| self.options.rules.in_phase(phase)).flatten();
         let pass = |func, rules| self.pass_in_phase(func, rules, watcher.as_ref(), trail);
         let general = rules(Phase::Size).unwrap_or(&self.options.rules);
-        if !Phase::Last.suits(model) && !Phase::Speed.suits(model) {
+        if !(Phase::Last.suits(model) || Phase::Speed.suits(model) && leads_back(&func)) {
             return pass(func, general);
         }
         let (mut best, mut report) = pass(func.clone(), general)?;
@@ -69,11 +70,18 @@ impl Optimizer {
     }
 }
 
+/// Whether an edge leads back in the text, as one of each loop does.
+fn leads_back(func: &Function) -> bool {
+    let mut is_behind = SecondaryMap::<Block, bool>::with_capacity(func.blocks.len());
+    func.layout.iter().any(|&block| {
+        is_behind[block] = true;
+        func[block].exits.iter().any(|&edge| is_behind[func[edge].to])
+    })
+}
+
 pub(crate) fn has_loop(func: &Function) -> bool {
-    func.layout.len() > 1 && {
-        let cfg = Cfg::new(func);
-        cfg.rpo().iter().any(|&block| cfg.is_header(block))
-    }
+    let cfg = Cfg::new(func);
+    cfg.rpo().iter().any(|&block| cfg.is_header(block))
 }
 
 /// What a pass has to gain for its result to be kept.
