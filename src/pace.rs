@@ -25,6 +25,8 @@ const NOISY_LENGTH: usize = 1024;
 const PROMISING: f32 = 5.0;
 /// A round takes little time on a function that is shorter than this, so half that gain will do.
 const SHORT_LENGTH: usize = 64;
+/// A round that saves this share of the cost may have opened the way for anything, such as a table for a switch.
+const UPHEAVAL: f32 = 0.3;
 
 /// How far the cost of a function may be off after any change. A short one has registers to spare.
 pub(crate) fn noise(model: &dyn CostModel, rules: &Rules, cost: Cost, instructions: usize) -> Cost {
@@ -61,12 +63,13 @@ impl<'m> Pace<'m> {
     pub fn new(draft: &Draft, options: &Options, model: &'m dyn CostModel, before: Cost) -> Pace<'m> {
         let instructions = draft.func.instruction_count();
         let noise = if draft.is_thrifty { noise(model, draft.rules, before, instructions) } else { 0 };
+        let promising = (noise as f32 * PROMISING) as Cost / if instructions < SHORT_LENGTH { 2 } else { 1 };
         Pace {
             rounds: 0,
             max_rounds: options.max_rounds.min(if draft.rules.phase() == Phase::Last { 1 } else { u32::MAX }),
             model,
             allowance: (ALLOWANCE + instructions).saturating_mul(budget(options, model) as usize),
-            least_gain: (noise as f32 * PROMISING) as Cost / if instructions < SHORT_LENGTH { 2 } else { 1 },
+            least_gain: promising.min((before as f32 * UPHEAVAL) as Cost),
             priced: (before, None),
             least: before,
             idle_rounds: 0,

@@ -180,3 +180,17 @@ fn a_new_instruction_that_let_binds_is_offered() {
     let (result, _) = Optimizer::new(Options::with_rules(rules)).optimize(&func).unwrap();
     assert!(result.to_string().contains("shl i8 %x, 1"), "{result}");
 }
+
+#[test]
+fn a_wide_switch_gets_the_round_that_makes_it_a_table() {
+    let cases: String = (0..1000).map(|key| format!("i32 {key}, label %case{key} ")).collect();
+    let arms: String =
+        (0..1000).map(|key| format!("case{key}: call void @use(i32 {})  br label %end\n", key * key % 9973)).collect();
+    let text = format!(
+        "target triple = \"x86_64-unknown-linux-gnu\"  declare void @use(i32)
+         define void @f(i32 %x) {{ switch i32 %x, label %end [ {cases}] {arms} end: ret void }}"
+    );
+    let func = Module::parse(text.as_bytes()).unwrap().function(0).unwrap();
+    let (_, report) = Optimizer::default().optimize(&func).unwrap();
+    assert!(report.instructions_after < 10, "{report:?}");
+}
